@@ -1,0 +1,145 @@
+//! An operand as kernels see it: an address and a [`Layout`].
+
+use core::ops::Range;
+use core::ptr;
+
+use crate::{Axis, Element, Layout, Structure};
+
+/// A batch of matrices in any storage. It owns nothing and checks nothing.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Mat<T> {
+    /// Where element (0, 0) of the first matrix is, or would be if it were stored.
+    pub origin: *mut T,
+    /// Unless null, a table of each matrix's origin, which replaces `origin` and the batch stride.
+    pub list: *const *mut T,
+    /// Shape, strides and structure.
+    pub layout: Layout,
+}
+
+// SAFETY: a `Mat` is only addresses; whoever dereferences them answers for that.
+unsafe impl<T> Send for Mat<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Mat<T> {}
+
+impl<T: Element> Mat<T> {
+    /// Evenly spaced matrices, the first at `origin`.
+    #[inline(always)]
+    pub const fn new(origin: *mut T, layout: Layout) -> Self {
+        Self { origin, list: ptr::null(), layout }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.layout.rows.len
+    }
+
+    /// The number of columns.
+    #[inline(always)]
+    pub fn cols(&self) -> usize {
+        self.layout.cols.len
+    }
+
+    /// The number of matrices.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.layout.batch.len
+    }
+
+    /// The transpose.
+    #[inline(always)]
+    pub fn t(self) -> Self {
+        Self { layout: self.layout.transposed(), ..self }
+    }
+
+    /// The conjugate.
+    #[inline(always)]
+    pub fn conj(mut self) -> Self {
+        self.layout.conj ^= T::KIND.is_complex();
+        self
+    }
+
+    /// The same memory with another meaning for what is not stored.
+    #[inline(always)]
+    pub fn with_structure(mut self, structure: Structure) -> Self {
+        self.layout.structure = structure;
+        self
+    }
+
+    /// The diagonals from `below` under the main one to `above` over it.
+    #[inline(always)]
+    pub fn band(mut self, below: usize, above: usize) -> Self {
+        self.layout.below = self.layout.below.min(below);
+        self.layout.above = self.layout.above.min(above);
+        self
+    }
+
+    /// The square block on the diagonal, with the same structure. Not for lists.
+    #[inline(always)]
+    pub fn diagonal_block(self, range: Range<usize>) -> Self {
+        let Layout { rows, cols, .. } = self.block(range.clone(), range.clone()).layout;
+        Self::new(self.at(range.start, range.start), Layout { rows, cols, ..self.layout })
+    }
+
+    /// A block all of whose elements are stored. Not for lists.
+    #[inline(always)]
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        let Layout { batch, conj, .. } = self.layout;
+        let origin = self.at(rows.start, cols.start);
+        let dense =
+            Layout::dense(self.layout.rows.slice(rows), self.layout.cols.slice(cols), batch);
+        Self::new(origin, Layout { conj, ..dense })
+    }
+
+    /// Matrix `index` of the batch, where `read` fetches an entry of the list.
+    #[inline(always)]
+    pub fn member(&self, index: usize, read: impl FnOnce(*const *mut T) -> *mut T) -> Self {
+        let origin = if self.list.is_null() {
+            self.origin.wrapping_offset(self.layout.batch.stride * index as isize)
+        } else {
+            read(self.list.wrapping_add(index))
+        };
+        Self::new(origin, Layout { batch: Axis::SINGLE, ..self.layout })
+    }
+
+    /// The address of element (`row`, `col`) of the first matrix.
+    #[inline(always)]
+    pub fn at(&self, row: usize, col: usize) -> *mut T {
+        let offset = self.layout.rows.offset(row).wrapping_add(self.layout.cols.offset(col));
+        self.origin.wrapping_offset(offset)
+    }
+
+    /// The value that `stored`, read from this operand's memory, stands for.
+    #[inline(always)]
+    pub fn decode(&self, stored: T) -> T {
+        if T::KIND.is_complex() && self.layout.conj { stored.conj() } else { stored }
+    }
+
+    /// `value` as element (`row`, `col`) can hold it: a Hermitian diagonal is real.
+    #[inline(always)]
+    pub fn constrain(&self, row: usize, col: usize, value: T) -> T {
+        let real = row == col && self.layout.structure == Structure::Hermitian;
+        if real { value.without_im() } else { value }
+    }
+
+    /// Element (`row`, `col`) of the first matrix, stored or implied; `read` fetches a stored one.
+    #[inline(always)]
+    pub fn element(&self, row: usize, col: usize, read: impl FnOnce(*const T) -> T) -> T {
+        let Layout { below, above, structure, .. } = self.layout;
+        let mirror = self.layout.is_mirrored() && (row < col) == self.layout.is_lower();
+        let (i, j) = if mirror { (col, row) } else { (row, col) };
+        if i > j + below || j > i + above {
+            return T::ZERO;
+        }
+        if i == j && structure == Structure::UnitDiagonal {
+            return T::ONE;
+        }
+        let value = self.decode(read(self.at(i, j)));
+        self.constrain(
+            i,
+            j,
+            if mirror && structure == Structure::Hermitian { value.conj() } else { value },
+        )
+    }
+}

@@ -1,0 +1,65 @@
+//! The thin layer between kernel bodies and the hardware.
+
+/// Threads in a warp.
+pub const WARP: u32 = 32;
+
+/// One thread of a launch.
+///
+/// Memory is accessed in values of 2, 4, 8 or 16 bytes, aligned to their size.
+pub trait Thread: Copy {
+    /// This thread's position in its block.
+    fn index(self) -> u32;
+    /// Threads in a block.
+    fn threads(self) -> u32;
+    /// This block's position in the grid.
+    fn block(self) -> u32;
+    /// Blocks in the grid.
+    fn blocks(self) -> u32;
+
+    /// Waits for every thread of the block and makes their writes visible to each other.
+    fn barrier(self);
+    /// Waits for every thread of the warp and makes their writes visible to each other.
+    fn warp_barrier(self);
+    /// The `word` of lane `lane`. Every thread of the warp takes part.
+    fn shuffle_word(self, word: u32, lane: u32) -> u32;
+
+    /// Reads global memory.
+    ///
+    /// # Safety
+    /// `address` is valid and aligned, and no other thread is writing it.
+    unsafe fn load<V: Copy>(self, address: *const V) -> V;
+    /// Writes global memory.
+    ///
+    /// # Safety
+    /// `address` is valid and aligned, and no other thread is using it.
+    unsafe fn store<V: Copy>(self, address: *mut V, value: V);
+    /// Reads the block's shared memory as an array of `V`.
+    ///
+    /// # Safety
+    /// `index` is within the launch's shared memory and was written before the last barrier, or
+    /// by this thread.
+    unsafe fn load_shared<V: Copy>(self, index: u32) -> V;
+    /// Writes the block's shared memory as an array of `V`.
+    ///
+    /// # Safety
+    /// `index` is within the launch's shared memory and no other thread is using it.
+    unsafe fn store_shared<V: Copy>(self, index: u32, value: V);
+    /// Counts an arrival, out of `total`, and says whether it was the last; then the counter is 0
+    /// again. The last arrival sees what the others wrote before theirs.
+    ///
+    /// # Safety
+    /// `counter` is valid global memory that only this method touches during the launch.
+    unsafe fn arrive(self, counter: *mut u32, total: u32) -> bool;
+
+    /// The `value` of lane `lane`, for a type made of 4-byte words.
+    #[inline(always)]
+    fn shuffle<V: bytemuck::Pod>(self, mut value: V, lane: u32) -> V {
+        const { assert!(size_of::<V>().is_multiple_of(4) && align_of::<V>() >= 4) };
+        let words = (&raw mut value).cast::<u32>();
+        for word in 0..size_of::<V>() / 4 {
+            // SAFETY: `V` is plain data made of this many aligned words.
+            unsafe { *words.add(word) = self.shuffle_word(*words.add(word), lane) };
+        }
+        value
+    }
+}
