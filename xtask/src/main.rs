@@ -1,0 +1,27 @@
+//! Maintenance tasks: everything that produces a committed file or needs NVIDIA's toolkit.
+
+mod toolkit;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Maintenance tasks for ferroblas.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Download the pinned parts of the CUDA toolkit and print where they are.
+    Toolkit,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Toolkit => toolkit::print_paths(),
+    }
+}
+
+/// The root of the workspace.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
