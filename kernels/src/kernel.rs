@@ -1,16 +1,40 @@
 //! What a launcher needs to know about a kernel.
 
-use crate::{Kind, Thread};
+use crate::{Name, Thread};
 
-/// Identifies one compiled instance of a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Name {
-    /// The kernel, in snake case.
-    pub family: &'static str,
-    /// Its element type.
-    pub element: Kind,
-    /// Its constant parameters, if it has any.
-    pub variant: &'static [usize],
+/// The instruction set that a kernel is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    /// Turing and everything newer.
+    Sm75,
+    /// Adds asynchronous copies to shared memory.
+    Sm80,
+    /// Adds [`Thread::mma_f64`].
+    Sm90,
+    /// Adds the instructions that only Hopper has.
+    Sm90a,
+}
+
+impl Target {
+    /// Whether a device of this compute capability runs the code.
+    pub fn runs_on(self, capability: (u32, u32)) -> bool {
+        match self {
+            Self::Sm75 => capability >= (7, 5),
+            Self::Sm80 => capability >= (8, 0),
+            Self::Sm90 => capability >= (9, 0),
+            Self::Sm90a => capability == (9, 0),
+        }
+    }
+
+    /// The name that compilers know it by.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sm75 => "sm_75",
+            Self::Sm80 => "sm_80",
+            Self::Sm90 => "sm_90",
+            Self::Sm90a => "sm_90a",
+        }
+    }
 }
 
 /// The properties of a device that launch geometry depends on.
@@ -41,6 +65,10 @@ pub trait Kernel: Copy {
     const NAME: Name;
     /// The largest block that [`Kernel::geometry`] asks for.
     const MAX_THREADS: u32;
+    /// Registers are rationed so that this many blocks fit on a multiprocessor.
+    const MIN_BLOCKS: Option<u32> = None;
+    /// The instruction set, and so the devices that run the kernel.
+    const TARGET: Target = Target::Sm75;
 
     /// The launch that covers the work.
     fn geometry(&self, device: &Limits) -> Geometry;

@@ -4,22 +4,30 @@
 //! [`Thread`] layer, which has one implementation for the GPU and one in the host emulator.
 
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(core_float_math))]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
+#![cfg_attr(target_arch = "nvptx64", feature(link_llvm_intrinsics, stdarch_nvptx))]
+#![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
 pub mod accumulate;
+pub mod catalog;
 mod coefficient;
 mod kernel;
 mod layout;
 mod mat;
+mod name;
+pub mod reverse;
 mod scalar;
 mod thread;
 
 pub use coefficient::Coefficient;
-pub use kernel::{Geometry, Kernel, Limits, Name};
+pub use kernel::{Geometry, Kernel, Limits, Target};
 pub use layout::{Axis, Layout, Storage, Structure};
 pub use mat::Mat;
+pub use name::{Name, Symbol};
 pub use scalar::{Element, Kind, Real, Scalar};
+#[cfg(target_arch = "nvptx64")]
+pub use thread::gpu::GpuThread;
 pub use thread::{Thread, WARP};

@@ -1,5 +1,8 @@
 //! The thin layer between kernel bodies and the hardware.
 
+#[cfg(target_arch = "nvptx64")]
+pub mod gpu;
+
 /// Threads in a warp.
 pub const WARP: u32 = 32;
 
@@ -50,6 +53,27 @@ pub trait Thread: Copy {
     /// # Safety
     /// `counter` is valid global memory that only this method touches during the launch.
     unsafe fn arrive(self, counter: *mut u32, total: u32) -> bool;
+
+    /// Starts copying 4, 8 or 16 bytes from global memory to shared memory, an array of `V`.
+    ///
+    /// It counts as a [`Thread::store_shared`] made by the [`Thread::wait_copies`] that covers it,
+    /// so other threads need a barrier after that. A kernel whose target is
+    /// [`Sm75`](crate::Target::Sm75) copies through registers, on every device.
+    ///
+    /// # Safety
+    /// As for a load and a store, at any time from now until that wait.
+    unsafe fn copy_async<V: Copy>(self, shared_index: u32, address: *const V);
+    /// Makes a group of the copies that this thread has started since the last call, even of none.
+    fn commit_copies(self);
+    /// Waits for all of this thread's groups of copies but the latest `PENDING`.
+    fn wait_copies<const PENDING: usize>(self);
+
+    /// `A·B + C` on the tensor cores, for A of 16×4 and B of 4×8. Every thread of the warp takes
+    /// part, and the kernel's target is [`Sm90`](crate::Target::Sm90) or later.
+    ///
+    /// Lane `4g + t` holds `a = [A(g, t), A(g + 8, t)]`, `b = B(t, g)` and
+    /// `c = [C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1)]`. The result is laid out as `c`.
+    fn mma_f64(self, a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4];
 
     /// The `value` of lane `lane`, for a type made of 4-byte words.
     #[inline(always)]
