@@ -1,5 +1,6 @@
 //! Maintenance tasks: everything that produces a committed file or needs NVIDIA's toolkit.
 
+mod ptx;
 mod toolkit;
 
 use std::path::Path;
@@ -11,12 +12,15 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Compile the kernels into `ptx/`.
+    Ptx(ptx::Options),
     /// Download the pinned parts of the CUDA toolkit and print where they are.
     Toolkit,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Ptx(options) => ptx::run(&options),
         Task::Toolkit => toolkit::print_paths(),
     }
 }

@@ -1,0 +1,170 @@
+//! Runs the pinned rustc for the GPU.
+//!
+//! The target has no prebuilt `core`, so the libraries are compiled as MIR only, and all machine
+//! code is generated in the crates under `xtask/nvptx`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ferroblas_kernels::Target;
+use xshell::{Cmd, Shell, cmd};
+
+use super::{cache_key, work_dir};
+
+const RUSTC_VERSION: &str = "1.95.0";
+const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
+/// For every crate.
+const COMMON: &[&str] = &[
+    "-Copt-level=3",
+    "-Cdebug-assertions=off",
+    "-Coverflow-checks=off",
+    "-Zunstable-options",
+    "-Cpanic=immediate-abort",
+    "-Zalways-encode-mir",
+    "-Zcross-crate-inline-threshold=always",
+];
+
+/// Keep rustc and LLVM from copying a barrier into the arms of a branch; see `canary.rs`.
+const KEEP_BARRIERS: &[&str] =
+    &["-Zmir-enable-passes=-JumpThreading", "-Cllvm-args=-simplifycfg-max-small-block-size=0"];
+
+/// For generating code.
+const CODEGEN: &[&str] = &[
+    "--emit=asm=-",
+    "-Ccodegen-units=1",
+    // The newest version of PTX that every CUDA 12 driver takes.
+    "-Ctarget-feature=+ptx80",
+    // A module is one function: it calls nothing and shares nothing.
+    "-Cllvm-args=-inline-threshold=1000000",
+    "-Zmerge-functions=disabled",
+    // Rust has no unroll pragma, and an array indexed in a rolled loop lands in local memory.
+    "-Cllvm-args=-unroll-threshold=100000",
+    // Sinking a computation to its use keeps its operands alive, which costs registers.
+    "-Cllvm-args=-instcombine-code-sinking=false",
+    "-Cllvm-args=-disable-machine-sink",
+];
+
+/// rustc, with `core` and the kernels compiled for the GPU.
+pub struct Compiler {
+    sysroot: PathBuf,
+    cargo_target: PathBuf,
+}
+
+impl Compiler {
+    /// Checks the version of rustc and compiles the libraries.
+    pub fn new() -> Result<Self> {
+        let sh = shell()?;
+        let version = cmd!(sh, "rustc --version").read()?;
+        ensure!(
+            version.split(' ').nth(1) == Some(RUSTC_VERSION),
+            "the kernels are compiled with rustc {RUSTC_VERSION}, but this is {version}; \
+             run `cargo +{RUSTC_VERSION} xtask ptx`"
+        );
+        let key = cache_key((version, COMMON, KEEP_BARRIERS));
+        let compiler =
+            Self { sysroot: work_dir(format!("sysroot-{key}"))?, cargo_target: work_dir("cargo")? };
+        compiler.build_sysroot(&sh)?;
+        compiler.build_kernels(&sh)?;
+        Ok(compiler)
+    }
+
+    /// The assembly of a family's instances for one target.
+    pub fn compile_family(&self, family: &str, target: Target) -> Result<String> {
+        let sh = shell()?;
+        let rustc = self.codegen(&sh, "entries.rs", target).args(KEEP_BARRIERS);
+        let rustc = rustc.env("FAMILY", family).env("TARGET", target.name());
+        read_assembly(&sh, rustc).with_context(|| format!("cannot compile `{family}`"))
+    }
+
+    /// Fails if the canary's barriers are duplicated, or would not be without the flags either.
+    pub fn check_barriers(&self) -> Result<()> {
+        let sh = shell()?;
+        let barriers = |flags: &[&str]| -> Result<_> {
+            let text =
+                read_assembly(&sh, self.codegen(&sh, "canary.rs", Target::Sm75).args(flags))?;
+            Ok(["bar.sync", "bar.warp.sync"].map(|barrier| text.matches(barrier).count()))
+        };
+        ensure!(barriers(KEEP_BARRIERS)? == [1, 1], "rustc has duplicated the canary's barriers");
+        ensure!(barriers(&[])? == [2, 2], "the canary no longer provokes the miscompilation");
+        Ok(())
+    }
+
+    fn build_sysroot(&self, sh: &Shell) -> Result<()> {
+        let libraries = self.sysroot.join(format!("lib/rustlib/{TRIPLE}/lib"));
+        if libraries.join("libcompiler_builtins.rmeta").exists() {
+            return Ok(());
+        }
+        let build = |name: &str| {
+            let flags = ["--crate-name", name, "--cap-lints=allow", "--emit=metadata", "--out-dir"];
+            self.rustc(sh).args(KEEP_BARRIERS).args(flags).arg(&libraries)
+        };
+        build("core").arg(core_source(sh)?).run()?;
+        // Every crate depends on this one, but nothing in a kernel calls it.
+        let stub = "#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]";
+        Ok(build("compiler_builtins").arg("-").stdin(stub).run()?)
+    }
+
+    fn build_kernels(&self, sh: &Shell) -> Result<()> {
+        let sysroot = format!("--sysroot={}", self.sysroot.display());
+        let flags = [COMMON, KEEP_BARRIERS, &[&sysroot]].concat().join("\x1f");
+        let directory = &self.cargo_target;
+        cmd!(sh, "cargo build --quiet --release --package ferroblas-kernels --features half")
+            .args(["--target", TRIPLE, "--target-dir"])
+            .arg(directory)
+            .env("CARGO_ENCODED_RUSTFLAGS", flags)
+            .quiet()
+            .run()
+            .context("cannot compile the kernels for the GPU")
+    }
+
+    fn rustc<'a>(&self, sh: &'a Shell) -> Cmd<'a> {
+        let rustc =
+            cmd!(sh, "rustc --edition 2024 --crate-type rlib --target {TRIPLE} {COMMON...}");
+        rustc.arg("--sysroot").arg(&self.sysroot).quiet()
+    }
+
+    fn codegen<'a>(&self, sh: &'a Shell, source: &str, target: Target) -> Cmd<'a> {
+        let (host, gpu) = (&self.cargo_target, self.cargo_target.join(TRIPLE));
+        let kernels = gpu.join("release/libferroblas_kernels.rlib");
+        self.rustc(sh)
+            .arg(Path::new("xtask/nvptx").join(source))
+            .args(CODEGEN)
+            .arg(format!("-Ctarget-cpu={}", target.name()))
+            .arg(format!("--extern=ferroblas_kernels={}", kernels.display()))
+            .args([host, &gpu].map(|dir| format!("-Ldependency={}/release/deps", dir.display())))
+    }
+}
+
+fn shell() -> Result<Shell> {
+    let sh = Shell::new()?;
+    sh.change_dir(crate::root());
+    // The target, its intrinsics and its inline assembly are unstable.
+    sh.set_var("RUSTC_BOOTSTRAP", "1");
+    Ok(sh)
+}
+
+fn read_assembly(sh: &Shell, rustc: Cmd<'_>) -> Result<String> {
+    // Parallel runs of one crate would overwrite each other's intermediate files.
+    let scratch = sh.create_temp_dir()?;
+    let output = rustc.arg("--out-dir").arg(scratch.path()).ignore_status().output()?;
+    ensure!(output.status.success(), "\n{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+fn core_source(sh: &Shell) -> Result<PathBuf> {
+    let library = match env::var_os("RUST_SRC_PATH") {
+        Some(path) => PathBuf::from(path),
+        None => Path::new(&cmd!(sh, "rustc --print sysroot").read()?)
+            .join("lib/rustlib/src/rust/library"),
+    };
+    let source = library.join("core/src/lib.rs");
+    ensure!(
+        source.exists(),
+        "{} does not exist; run `rustup component add rust-src`, or set RUST_SRC_PATH to the \
+         `library` directory of Rust {RUSTC_VERSION}",
+        source.display()
+    );
+    Ok(source)
+}
