@@ -1,5 +1,6 @@
 //! Maintenance tasks: everything that produces a committed file or needs NVIDIA's toolkit.
 
+mod bindings;
 mod ptx;
 mod toolkit;
 
@@ -12,6 +13,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Regenerate the bindings in cuda-sys/ and cublas-sys/, and check them with a C compiler.
+    Bindings {
+        /// Write nothing, and fail if the committed bindings are stale.
+        #[arg(long)]
+        check: bool,
+    },
     /// Compile the kernels into `ptx/`.
     Ptx(ptx::Options),
     /// Download the pinned parts of the CUDA toolkit and print where they are.
@@ -20,6 +27,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Bindings { check } => bindings::run(check),
         Task::Ptx(options) => ptx::run(&options),
         Task::Toolkit => toolkit::print_paths(),
     }
