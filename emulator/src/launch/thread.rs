@@ -1,0 +1,250 @@
+//! [`Thread`] on the host.
+
+use std::array;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::panic::Location;
+
+use bytemuck::Pod;
+use corosensei::Yielder;
+use ferroblas_kernels::{Thread, WARP};
+
+use super::fault;
+use super::schedule::{Block, Place, Stop};
+use super::shared::Use;
+
+/// What a lane offers to its warp in one exchange.
+type Letter = [f64; 3];
+
+/// The letters of the running warp. There are two sets, because a lane may write its next letter
+/// before the others have read its last.
+#[derive(Default)]
+pub struct Mailboxes {
+    sets: [[Cell<Letter>; WARP as usize]; 2],
+    delivered: Cell<usize>,
+}
+
+impl Mailboxes {
+    /// Makes the letters that were posted readable.
+    pub fn deliver(&self) {
+        self.delivered.set(self.delivered.get() ^ 1);
+    }
+
+    fn post(&self, lane: u32, letter: Letter) {
+        self.sets[self.delivered.get() ^ 1][lane as usize].set(letter);
+    }
+
+    fn read(&self, lane: u32) -> Letter {
+        self.sets[self.delivered.get()][lane as usize].get()
+    }
+}
+
+/// An asynchronous copy. It is made as late as a GPU may make it: when it is waited for.
+struct PendingCopy {
+    group: usize,
+    shared_index: u32,
+    source: *const u8,
+    size: usize,
+}
+
+#[derive(Default)]
+struct Copies {
+    pending: VecDeque<PendingCopy>,
+    committed_groups: usize,
+}
+
+struct State<'a> {
+    block: &'a Block<'a>,
+    yielder: &'a Yielder<(), Stop>,
+    index: u32,
+    copies: RefCell<Copies>,
+}
+
+/// A thread of an emulated launch.
+#[derive(Clone, Copy)]
+pub struct HostThread<'a>(&'a State<'a>);
+
+impl HostThread<'_> {
+    /// Runs `body` as thread `index` of `block`, in the coroutine of `yielder`.
+    pub fn run(
+        block: &Block<'_>,
+        yielder: &Yielder<(), Stop>,
+        index: u32,
+        body: &dyn Fn(HostThread<'_>),
+    ) {
+        let state = State { block, yielder, index, copies: RefCell::default() };
+        body(HostThread(&state));
+        if !state.copies.borrow().pending.is_empty() {
+            fault(format_args!("ended with a copy that was not waited for"));
+        }
+    }
+
+    /// Waits for the other threads at the caller's place in the kernel.
+    #[track_caller]
+    #[inline(never)]
+    fn meet(self, stop: fn(Place) -> Stop) {
+        self.0.yielder.suspend(stop(Place(Location::caller())));
+    }
+
+    /// Posts `letter` and waits until those of the whole warp can be read.
+    #[track_caller]
+    fn exchange(self, letter: Letter) {
+        self.0.block.mailboxes.post(self.index() % WARP, letter);
+        self.meet(Stop::Exchange);
+    }
+
+    #[track_caller]
+    #[inline(never)]
+    fn shuffle_bytes(self, value: &mut [u8], lane: u32) {
+        for part in value.chunks_mut(size_of::<Letter>()) {
+            let mut letter = Letter::default();
+            bytemuck::bytes_of_mut(&mut letter)[..part.len()].copy_from_slice(part);
+            self.exchange(letter);
+            // The hardware, too, takes only the low bits of the lane.
+            let letter = self.0.block.mailboxes.read(lane % WARP);
+            part.copy_from_slice(&bytemuck::bytes_of(&letter)[..part.len()]);
+        }
+    }
+
+    #[track_caller]
+    #[inline(never)]
+    fn shared(self, kind: Use, index: u32, size: usize) -> *mut u8 {
+        self.0.block.shared.borrow_mut().access(kind, self.index() as u16, index, size)
+    }
+
+    #[track_caller]
+    #[inline(never)]
+    fn start_copy(self, shared_index: u32, source: *const u8, size: usize) {
+        assert!(size >= 4, "an asynchronous copy has 4, 8 or 16 bytes");
+        self.0.block.global.check("read", source.addr(), size);
+        self.shared(Use::StartCopy, shared_index, size);
+        let Copies { pending, committed_groups } = &mut *self.0.copies.borrow_mut();
+        pending.push_back(PendingCopy { group: *committed_groups, shared_index, source, size });
+    }
+
+    #[inline(never)]
+    fn finish_copies(self, groups_left: usize) {
+        let Copies { pending, committed_groups } = &mut *self.0.copies.borrow_mut();
+        let mut shared = self.0.block.shared.borrow_mut();
+        let is_due = |copy: &mut PendingCopy| copy.group + groups_left < *committed_groups;
+        while let Some(copy) = pending.pop_front_if(is_due) {
+            let target = shared.finish_copy(self.index() as u16, copy.shared_index, copy.size);
+            // SAFETY: both ends have been checked.
+            unsafe { target.copy_from_nonoverlapping(copy.source, copy.size) };
+        }
+    }
+}
+
+/// The size of `V`, which has to be one that a GPU accesses at once.
+fn access_size<V>() -> usize {
+    const { assert!(matches!(size_of::<V>(), 2 | 4 | 8 | 16)) };
+    size_of::<V>()
+}
+
+impl Thread for HostThread<'_> {
+    fn index(self) -> u32 {
+        self.0.index
+    }
+
+    fn threads(self) -> u32 {
+        self.0.block.geometry.threads
+    }
+
+    fn block(self) -> u32 {
+        self.0.block.index.get()
+    }
+
+    fn blocks(self) -> u32 {
+        self.0.block.geometry.blocks
+    }
+
+    #[track_caller]
+    fn barrier(self) {
+        self.meet(Stop::Barrier);
+    }
+
+    #[track_caller]
+    fn warp_barrier(self) {
+        self.meet(Stop::WarpBarrier);
+    }
+
+    #[track_caller]
+    fn shuffle_word(self, word: u32, lane: u32) -> u32 {
+        self.shuffle(word, lane)
+    }
+
+    #[track_caller]
+    fn shuffle<V: Pod>(self, mut value: V, lane: u32) -> V {
+        self.shuffle_bytes(bytemuck::bytes_of_mut(&mut value), lane);
+        value
+    }
+
+    #[track_caller]
+    unsafe fn load<V: Copy>(self, address: *const V) -> V {
+        self.0.block.global.check("read", address.addr(), access_size::<V>());
+        // SAFETY: the address has been checked.
+        unsafe { address.read() }
+    }
+
+    #[track_caller]
+    unsafe fn store<V: Copy>(self, address: *mut V, value: V) {
+        self.0.block.global.check("write", address.addr(), access_size::<V>());
+        // SAFETY: the address has been checked.
+        unsafe { address.write(value) }
+    }
+
+    #[track_caller]
+    unsafe fn load_shared<V: Copy>(self, index: u32) -> V {
+        let address = self.shared(Use::Read, index, access_size::<V>());
+        // SAFETY: the bytes are in bounds and have been written.
+        unsafe { address.cast::<V>().read_unaligned() }
+    }
+
+    #[track_caller]
+    unsafe fn store_shared<V: Copy>(self, index: u32, value: V) {
+        let address = self.shared(Use::Write, index, access_size::<V>());
+        // SAFETY: the bytes are in bounds.
+        unsafe { address.cast::<V>().write_unaligned(value) }
+    }
+
+    #[track_caller]
+    unsafe fn arrive(self, counter: *mut u32, total: u32) -> bool {
+        // SAFETY: both accesses are checked, and no other thread runs between them.
+        unsafe {
+            let arrivals = self.load(counter).saturating_add(1);
+            if arrivals > total {
+                let place = Location::caller();
+                fault(format_args!("{place}: the counter of {total} arrivals did not start at 0"));
+            }
+            self.store(counter, arrivals % total);
+            arrivals == total
+        }
+    }
+
+    #[track_caller]
+    unsafe fn copy_async<V: Copy>(self, shared_index: u32, address: *const V) {
+        self.start_copy(shared_index, address.cast(), access_size::<V>());
+    }
+
+    fn commit_copies(self) {
+        self.0.copies.borrow_mut().committed_groups += 1;
+    }
+
+    fn wait_copies<const PENDING: usize>(self) {
+        self.finish_copies(PENDING);
+    }
+
+    #[track_caller]
+    #[inline(never)]
+    fn mma_f64(self, a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4] {
+        self.exchange([a[0], a[1], b]);
+        let (lane, mailboxes) = (self.index() % WARP, &self.0.block.mailboxes);
+        array::from_fn(|element| {
+            let (row, half, col) = (lane / 4, element / 2, lane % 4 * 2 + element as u32 % 2);
+            (0..4).fold(c[element], |sum, k| {
+                let (a, [.., b]) = (mailboxes.read(4 * row + k)[half], mailboxes.read(4 * col + k));
+                a.mul_add(b, sum)
+            })
+        })
+    }
+}
