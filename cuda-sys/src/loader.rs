@@ -59,10 +59,9 @@ impl Wanted {
         for candidate in self.candidates {
             let file = if cfg!(windows) { candidate.windows } else { candidate.linux };
             match candidate.major.zip(driver_major) {
-                Some((needed, driver)) if needed > driver => attempts.push(Attempt {
-                    path: file.into(),
-                    failure: format!("not tried, as the driver supports only CUDA {driver}"),
-                }),
+                Some((needed, driver_major)) if needed > driver_major => {
+                    attempts.push(Attempt::TooNew { file, driver_major });
+                }
                 _ => usable.push((file, candidate.major)),
             }
         }
@@ -73,7 +72,7 @@ impl Wanted {
                 // SAFETY: a file of this name is NVIDIA's library, which any thread may load.
                 match unsafe { (self.open)(&path) } {
                     Ok(handle) => return Ok(Library::leak(handle, path, major)),
-                    Err(failure) => attempts.push(Attempt { path, failure }),
+                    Err(reason) => attempts.push(Attempt::Failed { path, reason }),
                 }
             }
         }

@@ -20,16 +20,22 @@ pub struct LoadError {
 }
 
 #[derive(Debug)]
-pub(super) struct Attempt {
-    pub(super) path: PathBuf,
-    pub(super) failure: String,
+pub(super) enum Attempt {
+    TooNew { file: &'static str, driver_major: u32 },
+    Failed { path: PathBuf, reason: String },
 }
 
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_bare_name = self.path.components().count() == 1;
-        let place = if is_bare_name { " on the system's library path" } else { "" };
-        write!(f, "{}{place}: {}", self.path.display(), self.failure)
+        match self {
+            Self::TooNew { file, driver_major } => {
+                write!(f, "{file}: not tried, as the driver supports only CUDA {driver_major}")
+            }
+            Self::Failed { path, reason } if path.components().count() == 1 => {
+                write!(f, "{} on the system's library path: {reason}", path.display())
+            }
+            Self::Failed { path, reason } => write!(f, "{}: {reason}", path.display()),
+        }
     }
 }
 
