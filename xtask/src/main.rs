@@ -1,6 +1,7 @@
 //! Maintenance tasks: everything that produces a committed file or needs NVIDIA's toolkit.
 
 mod bindings;
+mod bundle;
 mod ptx;
 mod toolkit;
 
@@ -19,6 +20,8 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Pack the tests, benchmarks and examples for a GPU machine with no Rust toolchain.
+    Bundle(bundle::Options),
     /// Compile the kernels into `ptx/`.
     Ptx(ptx::Options),
     /// Download the pinned parts of the CUDA toolkit and print where they are.
@@ -28,6 +31,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Bindings { check } => bindings::run(check),
+        Task::Bundle(options) => bundle::run(&options),
         Task::Ptx(options) => ptx::run(&options),
         Task::Toolkit => toolkit::print_paths(),
     }
