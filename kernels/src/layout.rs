@@ -122,6 +122,17 @@ impl Layout {
         )
     }
 
+    /// A triangle whose columns follow each other in a vector with the given stride.
+    #[inline(always)]
+    pub const fn packed(order: usize, lower: bool, stride: isize) -> Self {
+        let (cols, below, above) = if lower {
+            (Axis { len: order, stride: order as isize * stride, growth: -stride }, Self::ALL, 0)
+        } else {
+            (Axis { len: order, stride: 0, growth: stride }, 0, Self::ALL)
+        };
+        Self { below, above, ..Self::dense(Axis::new(order, stride), cols, Axis::SINGLE) }
+    }
+
     /// Rows and columns.
     #[inline(always)]
     pub fn shape(&self) -> (usize, usize) {

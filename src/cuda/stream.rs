@@ -1,0 +1,168 @@
+//! Streams and events.
+
+use std::ptr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ferroblas_cuda_sys::driver::{CUevent, CUevent_flags, CUresult, CUstream, CUstream_flags};
+
+use super::Device;
+use super::driver::{call, is_status, release};
+use crate::Result;
+
+/// A queue of work on one GPU. Clones are the same queue.
+#[derive(Clone, Debug)]
+pub struct Stream(Arc<Queue>);
+
+#[derive(Debug)]
+struct Queue {
+    raw: CUstream,
+    device: Device,
+}
+
+// SAFETY: a stream may be used from any thread.
+unsafe impl Send for Queue {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Queue {}
+
+impl Stream {
+    /// A new stream, independent of CUDA's default one.
+    pub fn new(device: Device) -> Result<Self> {
+        let _current = device.enter()?;
+        let mut raw = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(cuStreamCreate(&mut raw, CUstream_flags::CU_STREAM_NON_BLOCKING.0 as _)) }?;
+        Ok(Self(Arc::new(Queue { raw, device })))
+    }
+
+    /// The GPU that runs the work.
+    pub fn device(&self) -> Device {
+        self.0.device
+    }
+
+    /// The driver's handle, valid while this stream or a clone lives.
+    pub fn as_raw(&self) -> CUstream {
+        self.0.raw
+    }
+
+    /// Blocks until everything enqueued so far is done.
+    pub fn synchronize(&self) -> Result<()> {
+        let _current = self.device().enter()?;
+        // SAFETY: the stream is alive.
+        unsafe { call!(cuStreamSynchronize(self.as_raw())) }
+    }
+
+    /// An event that completes when everything enqueued so far has.
+    pub fn record(&self) -> Result<Event> {
+        self.record_with(CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    /// Makes later work on this stream wait for `event`. The host does not wait.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        let _current = self.device().enter()?;
+        // SAFETY: both handles are alive.
+        unsafe { call!(cuStreamWaitEvent(self.as_raw(), event.raw, 0)) }
+    }
+
+    /// An event that only orders, which is cheaper than one that can be timed.
+    pub(super) fn mark(&self) -> Result<Event> {
+        self.record_with(CUevent_flags::CU_EVENT_DISABLE_TIMING)
+    }
+
+    fn record_with(&self, flags: CUevent_flags) -> Result<Event> {
+        let _current = self.device().enter()?;
+        let mut raw = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(cuEventCreate(&mut raw, flags.0 as _)) }?;
+        let event = Event { raw, device: self.device() };
+        // SAFETY: both handles are alive.
+        unsafe { call!(cuEventRecord(event.raw, self.as_raw())) }?;
+        Ok(event)
+    }
+
+    /// Enqueues a copy between any two kinds of memory.
+    ///
+    /// # Safety
+    /// Both ranges stay valid, and otherwise unused, until the stream gets past the copy.
+    pub(crate) unsafe fn copy_bytes(
+        &self,
+        from: *const u8,
+        to: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let _current = self.device().enter()?;
+        // SAFETY: the caller vouches for the ranges.
+        unsafe { call!(cuMemcpyAsync(to as u64, from as u64, bytes, self.as_raw())) }
+    }
+}
+
+impl PartialEq for Stream {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Stream {}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // SAFETY: this is the last use of the handle; the driver finishes pending work first.
+        release(
+            self.device.enter().and_then(|_current| unsafe { call!(cuStreamDestroy_v2(self.raw)) }),
+        );
+    }
+}
+
+/// A point in a stream, made by [`Stream::record`].
+#[derive(Debug)]
+pub struct Event {
+    raw: CUevent,
+    device: Device,
+}
+
+// SAFETY: an event may be used from any thread.
+unsafe impl Send for Event {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Event {}
+
+impl Event {
+    /// Blocks until the stream reaches this point.
+    pub fn synchronize(&self) -> Result<()> {
+        let _current = self.device.enter()?;
+        // SAFETY: the event is alive.
+        unsafe { call!(cuEventSynchronize(self.raw)) }
+    }
+
+    /// Whether the stream has reached this point.
+    pub fn is_complete(&self) -> Result<bool> {
+        let _current = self.device.enter()?;
+        // SAFETY: the event is alive.
+        match unsafe { call!(cuEventQuery(self.raw)) } {
+            Err(error) if is_status(&error, CUresult::CUDA_ERROR_NOT_READY) => Ok(false),
+            result => result.map(|()| true),
+        }
+    }
+
+    /// The device time from `earlier` to this event, or zero if this came first. Waits for both.
+    pub fn duration_since(&self, earlier: &Self) -> Result<Duration> {
+        earlier.synchronize()?;
+        self.synchronize()?;
+        let _current = self.device.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are alive and the pointer is to a local.
+        unsafe { call!(cuEventElapsedTime(&mut milliseconds, earlier.raw, self.raw)) }?;
+        Ok(Duration::from_secs_f64(f64::from(milliseconds).max(0.0) / 1e3))
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: this is the last use of the handle; waits already enqueued still hold.
+        release(
+            self.device.enter().and_then(|_current| unsafe { call!(cuEventDestroy_v2(self.raw)) }),
+        );
+    }
+}

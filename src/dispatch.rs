@@ -1,0 +1,128 @@
+//! The way from a routine to an engine.
+
+use std::ptr;
+
+use ferroblas_kernels::Kind;
+use num_complex::{Complex32, Complex64};
+
+use crate::blas::Engine;
+use crate::error::require;
+use crate::op::{Home, Op, Operand, Operation, Role, Transfer, Visitor};
+use crate::{Blas, Element, Result, Scalar, cpu, gpu};
+
+/// Calls [`Blas::execute`] from a function that is not generic, so that the engines are compiled
+/// here once and not again in every crate that calls a routine.
+macro_rules! enter {
+    ($blas:expr, $op:expr => $operation:ident<$generic:ident>: $($(#[$cfg:meta])* $kind:ident = $type:ty),*) => {
+        match $generic::KIND {
+            $($(#[$cfg])* Kind::$kind => {
+                #[inline(never)]
+                fn concrete(blas: &Blas, op: &mut $operation<'_, $type>) -> Result<()> {
+                    blas.execute(op)
+                }
+                // SAFETY: element types are sealed, and `KIND` says that these two are the same.
+                concrete($blas, unsafe { &mut *ptr::from_mut($op).cast() })
+            })*
+            #[allow(unreachable_patterns)]
+            _ => unreachable!("every element type is listed"),
+        }
+    };
+}
+
+impl Blas {
+    /// Runs the operation that `describe` checks and builds, blaming `routine` for any error.
+    #[inline]
+    pub(crate) fn run<'a, T: Scalar, O: Into<Op<'a, T>>>(
+        &self,
+        routine: &'static str,
+        describe: impl FnOnce() -> Result<O>,
+    ) -> Result<()> {
+        describe()
+            .and_then(|op| enter!(self, &mut op.into() => Op<T>: F32 = f32, F64 = f64, C32 = Complex32, C64 = Complex64))
+            .map_err(|error| error.during(routine))
+    }
+
+    /// As [`Self::run`], for the one operation that takes any element type.
+    #[inline]
+    pub(crate) fn transfer<'a, E: Element>(
+        &self,
+        routine: &'static str,
+        describe: impl FnOnce() -> Result<Transfer<'a, E>>,
+    ) -> Result<()> {
+        describe()
+            .and_then(|mut op| {
+                enter!(self, &mut op => Transfer<E>:
+                    F32 = f32, F64 = f64, C32 = Complex32, C64 = Complex64, U32 = u32, U64 = u64,
+                    #[cfg(feature = "half")] F16 = half::f16,
+                    #[cfg(feature = "half")] Bf16 = half::bf16)
+            })
+            .map_err(|error| error.during(routine))
+    }
+
+    pub(crate) fn execute<'a, O: Operation<'a> + cpu::Run + gpu::Run>(
+        &self,
+        op: &mut O,
+    ) -> Result<()> {
+        let mut survey = Survey { blas: self, irregular_count: None };
+        op.visit(&mut survey)?;
+        if !op.simplify() {
+            return Ok(());
+        }
+        let Some(count) = survey.irregular_count else { return self.hand_over(op) };
+        (0..count).try_for_each(|index| {
+            let mut one = *op;
+            one.visit(&mut Member(index))?;
+            self.hand_over(&mut one)
+        })
+    }
+
+    fn hand_over<'a, O: Operation<'a> + cpu::Run + gpu::Run>(&self, op: &mut O) -> Result<()> {
+        match &self.0 {
+            // SAFETY: the operands are borrowed for `'a`, and the survey found them on the host.
+            Engine::Cpu(_) => unsafe { cpu::Run::run(op) },
+            Engine::Gpu(gpu) => gpu.execute(op),
+        }
+    }
+}
+
+/// Checks that the handle can reach every operand, and notices lists that engines cannot take whole.
+struct Survey<'b> {
+    blas: &'b Blas,
+    irregular_count: Option<usize>,
+}
+
+impl Survey<'_> {
+    fn reach(&self, name: &str, homes: &[Home<'_>]) -> Result<()> {
+        for device in homes.iter().filter_map(|home| home.device()) {
+            require!(
+                Some(device) == self.blas.device(),
+                "{name} is on {device} but the handle is on {}",
+                self.blas
+            );
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Visitor<'a> for Survey<'_> {
+    fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, _: Role) -> Result<()> {
+        if operand.place.is_irregular() {
+            self.irregular_count = Some(operand.count());
+        }
+        self.reach(operand.name, operand.place.homes())
+    }
+
+    fn coefficient(&mut self, homes: [Home<'a>; 2]) -> Result<()> {
+        self.reach("a coefficient", &homes)
+    }
+}
+
+/// Narrows every operand to one matrix of its batch.
+struct Member(usize);
+
+impl<'a> Visitor<'a> for Member {
+    fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, _: Role) -> Result<()> {
+        *operand = operand.member(self.0);
+        Ok(())
+    }
+}

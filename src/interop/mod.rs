@@ -1,0 +1,4 @@
+//! Other crates' arrays as operands.
+
+#[cfg(feature = "ndarray")]
+mod ndarray;

@@ -1,0 +1,55 @@
+//! Layouts for new memory.
+
+use ferroblas_kernels::{Axis, Layout, Mat, Storage};
+
+use crate::Element;
+
+/// The usual column-major BLAS storage of a matrix, in `len` elements.
+#[derive(Clone, Copy)]
+pub(crate) struct Compact {
+    pub layout: Layout,
+    /// Where element (0, 0) is.
+    pub origin: usize,
+    pub len: usize,
+}
+
+impl Compact {
+    /// Stores the same elements as `layout` in the same scheme, with the same flags.
+    pub fn like(layout: Layout) -> Self {
+        let ((m, n), count) = (layout.shape(), layout.batch.len);
+        let (rows, cols, origin, each) = match layout.storage() {
+            Storage::Dense | Storage::Triangle => {
+                (Axis::new(m, 1), Axis::new(n, m as isize), 0, m * n)
+            }
+            Storage::Banded => {
+                let skew = layout.below + layout.above;
+                (
+                    Axis::new(m, 1),
+                    Axis::new(n, skew as isize),
+                    layout.above,
+                    (skew + 1).saturating_mul(n),
+                )
+            }
+            Storage::Packed => {
+                let packed = Layout::packed(n, layout.is_lower(), 1);
+                (packed.rows, packed.cols, 0, n * (n + 1) / 2)
+            }
+        };
+        let batch = Axis::new(count, each as isize);
+        Self {
+            layout: Layout { rows, cols, batch, ..layout },
+            origin,
+            len: each.saturating_mul(count),
+        }
+    }
+
+    /// As [`Self::like`], but row by row.
+    pub fn row_major(layout: Layout) -> Self {
+        let transposed = Self::like(layout.transposed());
+        Self { layout: transposed.layout.transposed(), ..transposed }
+    }
+
+    pub fn at<T: Element>(self, start: *mut T) -> Mat<T> {
+        Mat::new(start.wrapping_add(self.origin), self.layout)
+    }
+}

@@ -1,0 +1,81 @@
+//! Every product with a separate output.
+
+use super::{Factor, Operand, Role, Visitor};
+use crate::{Result, Scalar};
+
+/// `C ← α·A·B + β·C` on the stored elements of C.
+///
+/// At most one of the three is not dense:
+///
+/// | operand | is | as in |
+/// |---|---|---|
+/// | A | banded, or mirrored in any storage | gbmv, symv, hbmv, spmv, symm |
+/// | C | a triangle or packed, plain or mirrored | syr, hpr, syrk, herk, gemmt |
+///
+/// A band or packed A has a B of one column, and a packed C has an A of one column. Only dense
+/// operands come in batches. After `simplify`, A has columns and α is not known to be zero.
+#[derive(Clone, Copy)]
+pub(crate) struct Product<'a, T> {
+    pub alpha: Factor<'a, T>,
+    pub a: Operand<'a, T>,
+    pub b: Operand<'a, T>,
+    /// Whether the mirror image of `α·A·B` is added too: its transpose for a symmetric C, its
+    /// conjugate transpose for a Hermitian one.
+    pub plus_mirror: bool,
+    pub beta: Factor<'a, T>,
+    pub c: Operand<'a, T>,
+}
+
+impl<'a, T: Scalar> Product<'a, T> {
+    pub fn new(
+        alpha: Factor<'a, T>,
+        a: Operand<'a, T>,
+        b: Operand<'a, T>,
+        beta: Factor<'a, T>,
+        c: Operand<'a, T>,
+    ) -> Result<Self> {
+        check_sizes(&a, &b, &c)?;
+        Ok(Self { alpha, a, b, plus_mirror: false, beta, c })
+    }
+
+    /// `C ← α·A·B′ + β·C`, where B′ is B mirrored as C is, and B has the shape of A.
+    pub fn rank_update(
+        alpha: Factor<'a, T>,
+        a: Operand<'a, T>,
+        b: Operand<'a, T>,
+        beta: Factor<'a, T>,
+        c: Operand<'a, T>,
+    ) -> Result<Self> {
+        a.same_shape(&b)?;
+        let hermitian = c.mat.layout.structure == ferroblas_kernels::Structure::Hermitian;
+        Self::new(alpha, a, if hermitian { b.adjoint() } else { b.t() }, beta, c)
+    }
+
+    pub fn plus_mirror(self) -> Self {
+        Self { plus_mirror: true, ..self }
+    }
+
+    /// The same product as `Cᵀ ← α·Bᵀ·Aᵀ + β·Cᵀ`.
+    pub fn transposed(self) -> Self {
+        Self { a: self.b.t(), b: self.a.t(), c: self.c.t(), ..self }
+    }
+
+    pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
+        visitor.coefficient(self.alpha.homes)?;
+        visitor.coefficient(self.beta.homes)?;
+        visitor.operand(&mut self.a, Role::Read)?;
+        visitor.operand(&mut self.b, Role::Read)?;
+        visitor.operand(&mut self.c, Role::scaled_by(&self.beta))
+    }
+}
+
+/// Fails unless `C = A·B` makes sense.
+pub(super) fn check_sizes<I: crate::Element, O: crate::Element>(
+    a: &Operand<'_, I>,
+    b: &Operand<'_, I>,
+    c: &Operand<'_, O>,
+) -> Result<()> {
+    a.fits(b, a.cols() == b.rows())?;
+    a.fits(c, a.rows() == c.rows())?;
+    b.fits(c, b.cols() == c.cols())
+}

@@ -1,0 +1,183 @@
+//! Laying a shape and strides over memory.
+
+use ferroblas_kernels::{Axis, Layout, Mat};
+
+use super::form::{self, Dense, Shape};
+use super::{Access, View};
+use crate::error::{invalid, or_panic, require};
+use crate::op::{Home, Place};
+use crate::{Blas, Element, Result};
+
+/// The number of elements in `shape`, if they could all be addressed.
+pub(crate) fn element_count<T>(shape: impl Shape) -> Result<usize> {
+    // Empty dimensions count as 1, so that no product of the others overflows either.
+    let bytes =
+        shape.lens().iter().try_fold(size_of::<T>(), |bytes, &len| bytes.checked_mul(len.max(1)));
+    require!(
+        bytes.is_some_and(|bytes| bytes < isize::MAX as usize),
+        "the shape {shape:?} is too large"
+    );
+    Ok(shape.lens().iter().product())
+}
+
+/// The memory that a shape and strides cover.
+struct Span {
+    axes: [Axis; 3],
+    /// How far the first element is from the lowest one.
+    first: usize,
+    len: usize,
+}
+
+impl Span {
+    fn new<T, S: Shape, A: Access>(shape: S, strides: S::Strides) -> Result<Self> {
+        let is_empty = element_count::<T>(shape)? == 0;
+        let (lens, steps) = (shape.lens(), S::steps(strides));
+        // A stride that is never taken may be anything; zero keeps it out of later arithmetic.
+        let axes = [0, 1, 2]
+            .map(|i| Axis::new(lens[i], if is_empty || lens[i] == 1 { 0 } else { steps[i] }));
+        let mut span = Self { axes, first: 0, len: usize::from(!is_empty) };
+        let mut inner_first = axes;
+        inner_first.sort_unstable_by_key(|axis| axis.stride.unsigned_abs());
+        for axis in inner_first.into_iter().filter(|axis| !is_empty && axis.len > 1) {
+            let step = axis.stride.unsigned_abs();
+            require!(
+                !A::WRITES || step >= span.len,
+                "strides {strides:?} overlap in a mutable view of shape {shape:?}"
+            );
+            let reach = step.saturating_mul(axis.len - 1);
+            span.len = span.len.saturating_add(reach);
+            span.first = span.first.saturating_add(if axis.stride < 0 { reach } else { 0 });
+        }
+        element_count::<T>(span.len)
+            .map_err(|_| invalid!("strides {strides:?} are too large for shape {shape:?}"))?;
+        Ok(span)
+    }
+}
+
+impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
+    pub(super) fn of_slice(data: A::Slice<'a, T>) -> Self {
+        let data = A::raw(data);
+        // SAFETY: the slice is borrowed for `'a` with access `A`.
+        unsafe {
+            Self::new(Mat::new(data.cast(), Layout::column_major(data.len(), 1, 1)), Place::HOST)
+        }
+    }
+
+    /// All the elements in another shape, column by column and matrix by matrix.
+    ///
+    /// # Panics
+    /// If `shape` has another number of elements.
+    #[track_caller]
+    pub fn reshape<S: Shape>(self, shape: S) -> View<'a, T, S::Form, A> {
+        or_panic(self.try_reshape(shape))
+    }
+
+    /// [`reshape`](Self::reshape) that returns an error instead of panicking.
+    pub fn try_reshape<S: Shape>(self, shape: S) -> Result<View<'a, T, S::Form, A>> {
+        let (needed, [rows, cols, count]) = (element_count::<T>(shape)?, shape.lens());
+        require!(
+            needed == self.len(),
+            "shape {shape:?} has {needed} elements but the data has {}",
+            self.len()
+        );
+        let Layout { rows, cols, batch, .. } = Layout::column_major(rows, cols, count);
+        Ok(self.overlay(0, [rows, cols, batch]))
+    }
+
+    /// The elements that `shape` and `strides` pick, of which the lowest is this vector's first.
+    /// Strides may be negative, and in a shared view zero or overlapping.
+    ///
+    /// ```
+    /// # use ferroblas::Blas;
+    /// let padded_rows = Blas::new()?.vector(&[1.0, 2.0, 0.0, 3.0, 4.0, 0.0])?;
+    /// assert_eq!(padded_rows.view().strided((2, 2), (3, 1)).to_vec()?, [1.0, 3.0, 2.0, 4.0]);
+    /// # Ok::<(), ferroblas::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If the vector is too short, or an exclusive view's strides do not nest.
+    #[track_caller]
+    pub fn strided<S: Shape>(self, shape: S, strides: S::Strides) -> View<'a, T, S::Form, A> {
+        or_panic(self.try_strided(shape, strides))
+    }
+
+    /// [`strided`](Self::strided) that returns an error instead of panicking.
+    pub fn try_strided<S: Shape>(
+        self,
+        shape: S,
+        strides: S::Strides,
+    ) -> Result<View<'a, T, S::Form, A>> {
+        let Span { axes, first, len } = Span::new::<T, S, A>(shape, strides)?;
+        let available = self.len();
+        require!(
+            len <= available,
+            "shape {shape:?} with strides {strides:?} spans {len} elements but the data has {available}"
+        );
+        Ok(self.overlay(first, axes))
+    }
+
+    fn overlay<F: Dense>(self, first: usize, axes: [Axis; 3]) -> View<'a, T, F, A> {
+        let step = self.mat.layout.rows.stride;
+        self.part_at(
+            (first, 0),
+            axes.map(|axis| Axis::new(axis.len, axis.stride.wrapping_mul(step))),
+        )
+    }
+}
+
+impl<'a, T: Element, F: Dense, A: Access> View<'a, T, F, A> {
+    /// Host memory that holds exactly `shape`, column by column and matrix by matrix.
+    pub fn from_slice(data: A::Slice<'a, T>, shape: F::Shape) -> Result<Self> {
+        View::of_slice(data).try_reshape(shape)
+    }
+
+    /// Host memory with any strides, as [`strided`](View::strided) picks it.
+    pub fn from_strided(
+        data: A::Slice<'a, T>,
+        shape: F::Shape,
+        strides: <F::Shape as Shape>::Strides,
+    ) -> Result<Self> {
+        View::of_slice(data).try_strided(shape, strides)
+    }
+
+    /// Memory that other code owns, where `blas` computes. `first` is the element with index 0.
+    ///
+    /// # Safety
+    /// For `'a`, and until `blas` has finished the work that uses the view, every element is
+    /// initialised memory of that GPU (of the host, for a CPU handle) aligned for `T`; other code
+    /// does not write it, nor read it if the view is exclusive, unless it orders that against the
+    /// [stream](Blas::stream) of `blas`; and no other handle uses the view.
+    pub unsafe fn from_raw_parts(
+        blas: &'a Blas,
+        first: *mut T,
+        shape: F::Shape,
+        strides: <F::Shape as Shape>::Strides,
+    ) -> Result<Self> {
+        let [rows, cols, batch] = Span::new::<T, _, A>(shape, strides)?.axes;
+        let home = if blas.stream().is_some() {
+            Home::Gpu { owner: blas, allocation: None }
+        } else {
+            Home::Host
+        };
+        // SAFETY: the caller's.
+        Ok(unsafe {
+            Self::new(Mat::new(first, Layout::dense(rows, cols, batch)), Place::One(home))
+        })
+    }
+
+    /// The address of the element with index 0, in host or device memory; null for a list.
+    ///
+    /// Work on it is ordered only against the [stream](Blas::stream) that last used the view.
+    pub fn as_ptr(&self) -> *const T {
+        self.mat.origin
+    }
+}
+
+impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
+    /// Host memory that holds exactly `(rows, cols)`, row by row.
+    pub fn from_row_major(data: A::Slice<'a, T>, (rows, cols): (usize, usize)) -> Result<Self> {
+        View::<T, form::Matrix, A>::from_slice(data, (rows, cols)).map(|all| {
+            all.part(Mat::new(all.mat.origin, Layout::column_major(cols, rows, 1).transposed()))
+        })
+    }
+}
