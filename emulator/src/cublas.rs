@@ -76,8 +76,8 @@ mod matrix;
 use std::ffi::{c_char, c_int, c_void};
 
 use ferroblas_cublas_sys::{
-    cublasAtomicsMode_t, cublasHandle_t as Handle, cublasMath_t, cublasPointerMode_t,
-    cublasStatus_t as Status, cudaStream_t,
+    cublasHandle_t as Handle, cublasMath_t, cublasPointerMode_t, cublasStatus_t as Status,
+    cudaStream_t,
 };
 
 use crate::device::Handles;
@@ -178,5 +178,4 @@ functions! {
         HANDLES.update(handle, |state| state.scalars_on_device = on_device)?
     }
     fn cublasSetMathMode(handle: Handle, _mode: cublasMath_t) { HANDLES.get(handle)? }
-    fn cublasSetAtomicsMode(handle: Handle, _mode: cublasAtomicsMode_t) { HANDLES.get(handle)? }
 }

@@ -219,7 +219,10 @@ fn bad_arguments_are_refused() {
     assert_eq!(download(y), [2.0; 2]);
 
     let misaligned = a.wrapping_add(1).cast();
-    assert_eq!(call!(cublas.cublasZdscal_v2_64(handle, 1, &2.0, misaligned, 1)), fault);
+    assert_eq!(
+        call!(cublas.cublasZscal_v2_64(handle, 1, &Default::default(), misaligned, 1)),
+        fault
+    );
     ok!(cublas.cublasSetPointerMode_v2(handle, PointerMode::CUBLAS_POINTER_MODE_DEVICE));
     assert_eq!(gemv(n, 2, x, 1, &1.0), fault, "host coefficient in device mode");
 }

@@ -12,9 +12,6 @@ use super::level3::{gemm, trsm};
 use super::matrix::{Diag, Fill, Matrix, Op, Side, size};
 use crate::error::{Result, refuse, require};
 
-/// The largest order that `matinvBatched` takes.
-const MAX_DIRECT_INVERSE: c_int = 32;
-
 /// The `len` elements of device memory that belong to member `index` of a batch.
 ///
 /// # Safety
@@ -70,14 +67,6 @@ fn solve_factored<T: Scalar>(op: Op, lu: Matrix<T>, exchanges: &[usize], b: Matr
 fn invert<T: Scalar>(lu: Matrix<T>, exchanges: &[usize], c: Matrix<T>) -> Result<c_int> {
     fill(c, |i, j| if i == j { T::ONE } else { T::ZERO });
     solve_factored(Op::CUBLAS_OP_N, lu, exchanges, c).map(|()| first_zero_pivot(lu))
-}
-
-fn invert_directly<T: Scalar>(a: Matrix<T>, c: Matrix<T>) -> Result<c_int> {
-    let mut elements = vec![T::ZERO; a.rows() * a.rows()];
-    // SAFETY: the vector has that size, and lives to the end of the function.
-    let lu = unsafe { Matrix::scratch(&mut elements, a.rows()) };
-    fill(lu, |i, j| a.get(i, j));
-    invert(lu, &factor(lu, true), c)
 }
 
 routines! {
@@ -140,9 +129,10 @@ routines! {
         count: c_int) {
         for i in 0..size(count)? {
             let a = square(entry(a, i)?, n, lda)?;
-            let rows = Vec::from_iter(factor(a, !pivots.is_null()).iter().map(|&row| row as c_int + 1));
+            let rows = factor(a, !pivots.is_null());
             if !pivots.is_null() {
-                part(pivots, i, rows.len())?.copy_from_slice(&rows);
+                let pairs = part(pivots, i, rows.len())?.iter_mut().zip(rows);
+                pairs.for_each(|(pivot, row)| *pivot = row as c_int + 1);
             }
             part(info, i, 1)?[0] = first_zero_pivot(a);
         }
@@ -166,16 +156,6 @@ routines! {
             require!(entry(a, i)? != entry(c, i)?, "an inverse would overwrite its factors");
             let (a, c) = (square(entry(a, i)?, n, lda)?, square(entry(c, i)?, n, ldc)?);
             part(info, i, 1)?[0] = invert(a, &exchanges(pivots, i, size(n)?)?, c)?;
-        }
-    }
-
-    [cublasSmatinvBatched cublasDmatinvBatched cublasCmatinvBatched cublasZmatinvBatched]
-    fn(_state, n: c_int, a: *const *const T, lda: c_int, c: *const *mut T, ldc: c_int,
-        info: *mut c_int, count: c_int) {
-        require!(n <= MAX_DIRECT_INVERSE);
-        for i in 0..size(count)? {
-            let (a, c) = (square(entry(a, i)?, n, lda)?, square(entry(c, i)?, n, ldc)?);
-            part(info, i, 1)?[0] = invert_directly(a, c)?;
         }
     }
 }

@@ -97,18 +97,6 @@ routines! {
         fill(x, |i, _| x.get(i, 0).scaled(alpha))
     }
 
-    [_ _ cublasCsscal_v2_64 cublasZdscal_v2_64]
-    fn(state, n: i64, alpha: *const R, x: *mut T, incx: i64) {
-        let (alpha, x) = (state.read(alpha)?, forwards(x, n, incx)?);
-        fill(x, |i, _| x.get(i, 0).mul_real(alpha))
-    }
-
-    [cublasScopy_v2_64 cublasDcopy_v2_64 cublasCcopy_v2_64 cublasZcopy_v2_64]
-    fn(_state, n: i64, x: *const T, incx: i64, y: *mut T, incy: i64) {
-        let x = Matrix::strided(x, n, incx)?;
-        fill(output(y, n, incy)?, |i, _| x.get(i, 0))
-    }
-
     [cublasSswap_v2_64 cublasDswap_v2_64 cublasCswap_v2_64 cublasZswap_v2_64]
     fn(_state, n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64) {
         transform(output(x, n, incx)?, output(y, n, incy)?, |x, y| (y, x))
@@ -117,11 +105,6 @@ routines! {
     [cublasSrot_v2_64 cublasDrot_v2_64 cublasCrot_v2_64 cublasZrot_v2_64]
     fn(state, n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64, c: *const R, s: *const T) {
         rotate(output(x, n, incx)?, output(y, n, incy)?, state.read(c)?, state.read(s)?)
-    }
-
-    [_ _ cublasCsrot_v2_64 cublasZdrot_v2_64]
-    fn(state, n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64, c: *const R, s: *const R) {
-        rotate(output(x, n, incx)?, output(y, n, incy)?, state.read(c)?, state.read(s)?.into())
     }
 
     [cublasSrotm_v2_64 cublasDrotm_v2_64 _ _]

@@ -122,7 +122,8 @@ routines! {
     with apply = multiply_in_place,
     [cublasStrsv_v2_64 cublasDtrsv_v2_64 cublasCtrsv_v2_64 cublasZtrsv_v2_64]
     with apply = solve_in_place,
-    fn(_state, fill: Fill, op: Op, diag: Diag, n: i64, a: *const T, lda: i64, x: *mut T, incx: i64) {
+    fn(_state, fill: Fill, op: Op, diag: Diag, n: i64, a: *const T, lda: i64,
+        x: *mut T, incx: i64) {
         apply(Matrix::triangle(Form::triangular(diag)?, fill, a, n, lda)?.op(op)?, (x, incx))?
     }
 

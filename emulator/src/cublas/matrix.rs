@@ -161,15 +161,6 @@ impl<T: Scalar> Matrix<T> {
         Ok(Self { form, ..Self::new(a.cast(), Format::Native, Storage::Packed, shape, band)? })
     }
 
-    /// A square matrix in the emulator's own memory.
-    ///
-    /// # Safety
-    /// `elements` has `n`² elements, and outlives the result.
-    pub unsafe fn scratch(elements: &mut [T], n: usize) -> Self {
-        let (first, storage) = (elements.as_mut_ptr().cast(), Storage::Dense { ld: n });
-        Self::unchecked(first, Format::Native, storage, (n, n), (ALL, ALL))
-    }
-
     fn new(
         first: *const u8,
         format: Format,
@@ -177,8 +168,17 @@ impl<T: Scalar> Matrix<T> {
         (rows, cols): (usize, usize),
         (below, above): (usize, usize),
     ) -> Result<Self> {
-        let matrix =
-            Self::unchecked(first.cast_mut(), format, storage, (rows, cols), (below, above));
+        let matrix = Self {
+            first: first.cast_mut(),
+            format,
+            storage,
+            shape: (rows, cols),
+            band: (below, above),
+            form: Form::Plain,
+            transposed: false,
+            conjugated: false,
+            element: PhantomData,
+        };
         if rows > 0 && cols > 0 {
             let last_col = (cols - 1).min(rows - 1 + above);
             let last_row = (rows - 1).min(last_col + below);
@@ -187,27 +187,6 @@ impl<T: Scalar> Matrix<T> {
             check_elements(start.min(end), start.abs_diff(end) / size + 1, size)?;
         }
         Ok(matrix)
-    }
-
-    fn unchecked(
-        first: *mut u8,
-        format: Format,
-        storage: Storage,
-        shape: (usize, usize),
-        band: (usize, usize),
-    ) -> Self {
-        let (form, transposed, conjugated) = (Form::Plain, false, false);
-        Self {
-            first,
-            format,
-            storage,
-            shape,
-            band,
-            form,
-            transposed,
-            conjugated,
-            element: PhantomData,
-        }
     }
 
     pub fn op(self, op: Op) -> Result<Self> {

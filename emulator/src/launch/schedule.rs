@@ -156,7 +156,7 @@ impl Scheduler<'_> {
         let coroutine = slot.get_or_insert_with(|| {
             let new_stack = || DefaultStack::new(STACK_BYTES).expect("there is room for a stack");
             let stack = self.stacks.pop().unwrap_or_else(new_stack);
-            // SAFETY: the scheduler owns the coroutine, and what this borrows outlives the scheduler.
+            // SAFETY: the scheduler owns the coroutine, and is outlived by what this borrows.
             unsafe {
                 Coroutine::with_stack_unchecked(stack, move |yielder, ()| {
                     HostThread::run(block, yielder, index, body);
