@@ -17,6 +17,8 @@ pub struct SumOfSquares {
 }
 
 impl SumOfSquares {
+    /// The sum of nothing.
+    pub const ZERO: Self = Self { small: 0.0, middle: 0.0, large: 0.0 };
     const SCALE: f64 = f64::LARGE * f64::LARGE;
 
     /// Adds `|value|²`.
@@ -100,6 +102,12 @@ impl Candidate {
             Extreme::Smallest => f64::INFINITY.to_bits() - bits,
         };
         Self { rank, index: index as u64 }
+    }
+
+    /// The index counted from 1, or 0 if there is none.
+    #[inline(always)]
+    pub fn position(self) -> u64 {
+        self.index.wrapping_add(1)
     }
 
     /// The better of the two, in whichever order they come.

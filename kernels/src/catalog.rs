@@ -4,8 +4,12 @@
 use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
-use crate::Kernel;
-use crate::reverse::Reverse;
+use crate::batched::{Addresses, Direct, Gemm};
+use crate::level2::{MatVec, Outer};
+use crate::map::{Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep};
+use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
+use crate::solve::{Factorize, FindZeroPivot, Permute, Substitute};
+use crate::{Element, Kernel, Scalar};
 
 /// Something to do with each instance.
 pub trait Visitor {
@@ -13,27 +17,67 @@ pub trait Visitor {
     fn visit<K: Kernel>(&mut self);
 }
 
-/// Visits `Family<Type, constants..>` for every type in a list and every tuple of constants.
-///
-/// `scalars` stands for the four [`Scalar`](crate::Scalar) types. The constants may be left out.
-macro_rules! instances {
-    ($visitor:ident, $family:ident, $types:tt) => {
-        instances!($visitor, $family, $types, [()])
-    };
-    ($visitor:ident, $family:ident, scalars, $variants:tt) => {
-        instances!($visitor, $family, [f32, f64, Complex32, Complex64], $variants)
-    };
-    ($visitor:ident, $family:ident, [$($type:ty),+], $variants:tt) => {{
-        $(instances!(@one $visitor, $family, $type, $variants);)+
-    }};
-    (@one $visitor:ident, $family:ident, $type:ty, [$(($($constant:tt),*)),+ $(,)?]) => {
-        $($visitor.visit::<$family<$type $(, $constant)*>>();)+
-    };
-}
-
 /// Shows every instance to `visitor`, always in the same order.
 pub fn for_each(visitor: &mut impl Visitor) {
-    instances!(visitor, Reverse, scalars, [(32), (128)]);
+    scalar::<f32>(visitor);
+    scalar::<f64>(visitor);
+    scalar::<Complex32>(visitor);
+    scalar::<Complex64>(visitor);
+    element::<u32>(visitor);
+    element::<u64>(visitor);
     #[cfg(feature = "half")]
-    instances!(visitor, Reverse, [f16, bf16], [(32)]);
+    {
+        element::<f16>(visitor);
+        element::<bf16>(visitor);
+    }
+    visitor.visit::<Addresses>();
+    visitor.visit::<Direct<f32, 4, 4>>();
+    visitor.visit::<Direct<f32, 8, 2>>();
+    visitor.visit::<Direct<f32, 16, 1>>();
+    visitor.visit::<Direct<f64, 4, 4>>();
+    visitor.visit::<Direct<f64, 8, 2>>();
+    visitor.visit::<Direct<f64, 16, 1>>();
+    visitor.visit::<Direct<Complex32, 4, 4>>();
+    visitor.visit::<Direct<Complex32, 8, 2>>();
+    visitor.visit::<Direct<Complex32, 16, 1>>();
+
+    visitor.visit::<Gemm<f32, 8, 4>>();
+}
+
+fn element<E: Element>(visitor: &mut impl Visitor) {
+    rule::<Duplicate<E>>(visitor);
+    visitor.visit::<Convert<E>>();
+}
+
+fn rule<R: Rule>(visitor: &mut impl Visitor) {
+    visitor.visit::<Stream<R>>();
+    visitor.visit::<Sweep<R>>();
+}
+
+fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
+    element::<T>(visitor);
+    rule::<Combine<T>>(visitor);
+    rule::<Scale<T>>(visitor);
+    rule::<Multiply<T>>(visitor);
+    rule::<Swap<T>>(visitor);
+    rule::<Rotate<T>>(visitor);
+    visitor.visit::<Reduce<Dot<T>>>();
+    visitor.visit::<Reduce<AbsoluteSum<T>>>();
+    visitor.visit::<Reduce<EuclideanNorm<T>>>();
+    visitor.visit::<Reduce<Search<T>>>();
+    visitor.visit::<MatVec<T>>();
+    visitor.visit::<Outer<T>>();
+    visitor.visit::<Substitute<T>>();
+    visitor.visit::<Factorize<T>>();
+    visitor.visit::<Permute<T>>();
+    visitor.visit::<FindZeroPivot<T>>();
+    visitor.visit::<Direct<T, 4, 1>>();
+    visitor.visit::<Direct<T, 4, 2>>();
+    visitor.visit::<Direct<T, 8, 1>>();
+    visitor.visit::<Gemm<T, 2, 2>>();
+    visitor.visit::<Gemm<T, 1, 1>>();
+    visitor.visit::<Gemm<T, 1, 4>>();
+    visitor.visit::<Gemm<T, 4, 1>>();
+    visitor.visit::<Gemm<T, 4, 2>>();
+    visitor.visit::<Gemm<T, 4, 4>>();
 }

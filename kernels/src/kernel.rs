@@ -59,6 +59,18 @@ pub struct Geometry {
     pub shared_bytes: u32,
 }
 
+impl Geometry {
+    /// A launch with no shared memory. A grid too large to count is one that the driver refuses.
+    pub fn new(blocks: usize, threads: u32) -> Self {
+        Self { blocks: blocks.try_into().unwrap_or(u32::MAX), threads, shared_bytes: 0 }
+    }
+
+    /// At least `total` threads, in blocks of `threads`.
+    pub fn for_threads(total: usize, threads: u32) -> Self {
+        Self::new(total.div_ceil(threads as usize), threads)
+    }
+}
+
 /// A GPU kernel. `Self` is `repr(C)` and is its only parameter.
 pub trait Kernel: Copy {
     /// Selects the compiled module.

@@ -193,6 +193,17 @@ impl Layout {
         Self { rows: self.cols, cols: self.rows, below: self.above, above: self.below, ..self }
     }
 
+    /// Whether element (`row`, `col`) is in range and in memory.
+    #[inline(always)]
+    pub fn stores(&self, row: usize, col: usize) -> bool {
+        let is_implied = row == col && self.structure == Structure::UnitDiagonal;
+        (row < self.rows.len)
+            & (col < self.cols.len)
+            & (row <= col + self.below)
+            & (col <= row + self.above)
+            & !is_implied
+    }
+
     /// The rows of column `col` that are in memory.
     #[inline(always)]
     pub fn stored_rows(&self, col: usize) -> Range<usize> {

@@ -12,21 +12,32 @@
 extern crate std;
 
 pub mod accumulate;
+pub mod batched;
+mod block;
 pub mod catalog;
 mod coefficient;
+mod cover;
 mod kernel;
 mod layout;
+pub mod level2;
+pub mod map;
 mod mat;
 mod name;
-pub mod reverse;
+mod packet;
+mod product;
+pub mod reduce;
 mod scalar;
+pub mod solve;
 mod thread;
 
 pub use coefficient::Coefficient;
+use cover::Cover;
 pub use kernel::{Geometry, Kernel, Limits, Target};
 pub use layout::{Axis, Layout, Storage, Structure};
 pub use mat::Mat;
 pub use name::{Name, Symbol};
+use packet::Packet;
+pub use product::{Product, linear_combination};
 pub use scalar::{Element, Kind, Real, Scalar};
 #[cfg(target_arch = "nvptx64")]
 pub use thread::gpu::GpuThread;

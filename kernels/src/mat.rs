@@ -3,7 +3,7 @@
 use core::ops::Range;
 use core::ptr;
 
-use crate::{Axis, Element, Layout, Structure};
+use crate::{Axis, Element, Layout, Structure, Thread};
 
 /// A batch of matrices in any storage. It owns nothing and checks nothing.
 #[repr(C)]
@@ -11,8 +11,11 @@ use crate::{Axis, Element, Layout, Structure};
 pub struct Mat<T> {
     /// Where element (0, 0) of the first matrix is, or would be if it were stored.
     pub origin: *mut T,
-    /// Unless null, a table of each matrix's origin, which replaces `origin` and the batch stride.
+    /// Unless null, a table of each matrix's address, which replaces the batch stride. `origin` is
+    /// then an offset from those.
     pub list: *const *mut T,
+    /// A power of two that divides every address in the list.
+    pub list_alignment: usize,
     /// Shape, strides and structure.
     pub layout: Layout,
 }
@@ -26,7 +29,7 @@ impl<T: Element> Mat<T> {
     /// Evenly spaced matrices, the first at `origin`.
     #[inline(always)]
     pub const fn new(origin: *mut T, layout: Layout) -> Self {
-        Self { origin, list: ptr::null(), layout }
+        Self { origin, list: ptr::null(), list_alignment: 0, layout }
     }
 
     /// The number of rows.
@@ -45,6 +48,27 @@ impl<T: Element> Mat<T> {
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.layout.batch.len
+    }
+
+    /// Whether this is one matrix at `origin`.
+    #[inline(always)]
+    pub fn is_single(&self) -> bool {
+        self.count() == 1 && self.list.is_null()
+    }
+
+    /// A batch that repeats one matrix as just that matrix; any other as it is.
+    #[inline(always)]
+    pub fn without_repeats(mut self) -> Self {
+        if self.list.is_null() && self.layout.batch.stride == 0 {
+            self.layout.batch.len = self.count().min(1);
+        }
+        self
+    }
+
+    /// The conjugate transpose for a Hermitian `structure`, else the transpose.
+    #[inline(always)]
+    pub fn mirrored_as(self, structure: Structure) -> Self {
+        if structure == Structure::Hermitian { self.t().conj() } else { self.t() }
     }
 
     /// The transpose.
@@ -75,21 +99,22 @@ impl<T: Element> Mat<T> {
         self
     }
 
-    /// The square block on the diagonal, with the same structure. Not for lists.
+    /// The square block on the diagonal, with the same structure.
     #[inline(always)]
     pub fn diagonal_block(self, range: Range<usize>) -> Self {
         let Layout { rows, cols, .. } = self.block(range.clone(), range.clone()).layout;
-        Self::new(self.at(range.start, range.start), Layout { rows, cols, ..self.layout })
+        let layout = Layout { rows, cols, ..self.layout };
+        Self { origin: self.at(range.start, range.start), layout, ..self }
     }
 
-    /// A block all of whose elements are stored. Not for lists.
+    /// A block all of whose elements are stored.
     #[inline(always)]
     pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
         let Layout { batch, conj, .. } = self.layout;
         let origin = self.at(rows.start, cols.start);
         let dense =
             Layout::dense(self.layout.rows.slice(rows), self.layout.cols.slice(cols), batch);
-        Self::new(origin, Layout { conj, ..dense })
+        Self { origin, layout: Layout { conj, ..dense }, ..self }
     }
 
     /// Matrix `index` of the batch, where `read` fetches an entry of the list.
@@ -98,9 +123,19 @@ impl<T: Element> Mat<T> {
         let origin = if self.list.is_null() {
             self.origin.wrapping_offset(self.layout.batch.stride * index as isize)
         } else {
-            read(self.list.wrapping_add(index))
+            read(self.list.wrapping_add(index)).wrapping_byte_add(self.origin.addr())
         };
         Self::new(origin, Layout { batch: Axis::SINGLE, ..self.layout })
+    }
+
+    /// [`member`](Self::member) on the GPU.
+    ///
+    /// # Safety
+    /// `index` is in range, and a list is in device memory.
+    #[inline(always)]
+    pub unsafe fn fetch(&self, thread: impl Thread, index: usize) -> Self {
+        // SAFETY: the caller's.
+        self.member(index, |entry| unsafe { thread.load(entry) })
     }
 
     /// The address of element (`row`, `col`) of the first matrix.
@@ -113,7 +148,7 @@ impl<T: Element> Mat<T> {
     /// The value that `stored`, read from this operand's memory, stands for.
     #[inline(always)]
     pub fn decode(&self, stored: T) -> T {
-        if T::KIND.is_complex() && self.layout.conj { stored.conj() } else { stored }
+        stored.conj_if(self.layout.conj)
     }
 
     /// `value` as element (`row`, `col`) can hold it: a Hermitian diagonal is real.

@@ -48,6 +48,12 @@ pub trait Element: sealed::Sealed + Pod + Debug + PartialEq + Send + Sync {
         self
     }
 
+    /// The conjugate if `wanted`.
+    #[inline(always)]
+    fn conj_if(self, wanted: bool) -> Self {
+        if Self::KIND.is_complex() && wanted { self.conj() } else { self }
+    }
+
     /// The value with its imaginary part set to zero.
     #[inline(always)]
     fn without_im(self) -> Self {
@@ -108,6 +114,17 @@ pub trait Scalar:
             self.mul_real(coefficient.re())
         } else {
             coefficient * self
+        }
+    }
+
+    /// `coefficient·self + addend`, fused, and otherwise as [`scaled`](Self::scaled).
+    #[inline(always)]
+    fn scaled_add(self, coefficient: Self, addend: Self) -> Self {
+        if coefficient.im() == Self::Real::ZERO {
+            let factor = coefficient.re();
+            Self::from_parts(self.re().fma(factor, addend.re()), self.im().fma(factor, addend.im()))
+        } else {
+            self.fma(coefficient, addend)
         }
     }
 

@@ -75,6 +75,22 @@ pub trait Thread: Copy {
     /// `c = [C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1)]`. The result is laid out as `c`.
     fn mma_f64(self, a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4];
 
+    /// This thread's position in the grid.
+    #[inline(always)]
+    fn index_in_grid(self) -> usize {
+        self.block() as usize * self.threads() as usize + self.index() as usize
+    }
+
+    /// [`Thread::load_shared`] of what may be padding that nothing wrote, and then holds any bits.
+    ///
+    /// # Safety
+    /// `index` is within the launch's shared memory and no other thread is writing it.
+    #[inline(always)]
+    unsafe fn peek_shared<V: Copy>(self, index: u32) -> V {
+        // SAFETY: the caller's; hardware does not know what was written.
+        unsafe { self.load_shared(index) }
+    }
+
     /// The `value` of lane `lane`, for a type made of 4-byte words.
     #[inline(always)]
     fn shuffle<V: bytemuck::Pod>(self, mut value: V, lane: u32) -> V {

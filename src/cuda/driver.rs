@@ -49,7 +49,7 @@ pub(super) fn is_status(error: &Error, status: CUresult) -> bool {
 }
 
 /// A `Drop` has nobody to tell, and after a device fault or at exit every call fails.
-pub(super) fn release(result: Result<()>) {
+pub(crate) fn release(result: Result<()>) {
     if let Err(error) = result {
         log::debug!("releasing a CUDA resource: {error}");
     }

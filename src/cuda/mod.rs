@@ -28,6 +28,6 @@ mod stream;
 pub(crate) use allocation::{Allocation, Intent, Uses};
 pub use buffer::Buffer;
 pub use device::{Device, Properties, driver_version};
-pub(crate) use driver::{missing, unavailable};
+pub(crate) use driver::{missing, release, unavailable};
 pub use module::{Argument, Function, Grid, Module};
 pub use stream::{Event, Stream};

@@ -1,27 +1,181 @@
 //! The operations on a GPU.
+//!
+//! [`Gpu::execute`] orders an operation against other streams, `staging` brings its operands to
+//! device memory, `plan` chooses between cuBLAS and the crate's own kernels, and a module for each
+//! kind of operation carries that out through a [`Call`].
 
-#![allow(dead_code)]
+mod call;
+mod cublas;
+mod lu;
+mod map;
 mod modules;
+mod plan;
+mod product;
+mod reduce;
+mod staging;
+mod triangular;
 
-use crate::Result;
-use crate::cuda::{Device, Stream};
+use std::sync::{Mutex, PoisonError};
 
-pub(crate) trait Run {}
-impl<O> Run for O {}
+use call::{Call, Held};
+use ferroblas_kernels::{Limits, Target};
+use modules::Functions;
+use plan::Planner;
 
-pub(crate) struct Gpu(Stream);
+use crate::cuda::{Allocation, Device, Intent, Stream, Uses, unavailable};
+use crate::op::{Home, Op, Operand, Operation, Role, Transfer, Visitor};
+use crate::{Element, Result, Scalar};
+
+/// One stream of one GPU, with what its calls need.
+pub(crate) struct Gpu {
+    stream: Stream,
+    planner: Planner,
+    functions: Functions,
+    cublas_version: (u32, u32, u32),
+    resources: Mutex<Resources>,
+}
+
+/// What only one call at a time may use.
+struct Resources {
+    cublas: cublas::Handle,
+    /// Where a reduction's blocks meet.
+    partials: Allocation,
+    /// Pinned memory for one element, which a kernel writes faster than a copy would fetch it.
+    mailbox: Allocation,
+}
 
 impl Gpu {
-    pub fn new(_: Device, _: bool) -> Result<Self> {
-        Err(crate::cuda::unavailable("the GPU engine is not built yet"))
+    pub fn new(device: Device, cublas_only: bool) -> Result<Self> {
+        let properties = device.properties();
+        let limits = Limits {
+            capability: properties.capability,
+            multiprocessors: properties.multiprocessors,
+            shared_bytes: properties.max_shared_bytes,
+        };
+        if !Target::Sm75.runs_on(limits.capability) {
+            let (major, minor) = limits.capability;
+            return Err(unavailable(format_args!(
+                "{device} has compute capability {major}.{minor}; 7.5 is the least supported"
+            )));
+        }
+        let _current = device.enter()?;
+        let stream = Stream::new(device)?;
+        let resources = Resources {
+            cublas: cublas::Handle::new(&stream, !cublas_only)?,
+            partials: Allocation::zeroed(&stream, ferroblas_kernels::reduce::SCRATCH_BYTES)?,
+            mailbox: Allocation::pinned(&stream, staging::MAILBOX_BYTES)?,
+        };
+        Ok(Self {
+            planner: Planner { limits, cublas_only },
+            functions: Functions::of(device),
+            cublas_version: resources.cublas.version()?,
+            resources: Mutex::new(resources),
+            stream,
+        })
     }
+
     pub fn stream(&self) -> &Stream {
-        &self.0
+        &self.stream
     }
+
     pub fn cublas_version(&self) -> (u32, u32, u32) {
-        unreachable!()
+        self.cublas_version
     }
-    pub fn execute<O>(&self, _: &mut O) -> Result<()> {
-        unreachable!()
+
+    /// Enqueues `op`, whose operands are on the host or on this GPU, and waits if any is on the host.
+    pub fn execute<'a, O: Operation<'a> + Run>(&self, op: &mut O) -> Result<()> {
+        let mut uses = Uses::default();
+        op.visit(&mut uses)?;
+        let resources = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
+        let _current = self.stream.device().enter()?;
+        let call = Call::new(self, &resources);
+        let mut staging = staging::Staging::new(&call);
+        let enqueued = uses.order(&self.stream, || {
+            if op.run_unstaged(&mut staging)? {
+                return Ok(());
+            }
+            op.visit(&mut staging)?;
+            op.run(&call)?;
+            staging.send_back()
+        });
+        staging.finish(enqueued)
+    }
+}
+
+impl<'a> Visitor<'a> for Uses<'a> {
+    fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, role: Role) -> Result<()> {
+        let intent = if role == Role::Read { Intent::Read } else { Intent::Write };
+        let allocations = operand.place.homes().iter().filter_map(|home| home.allocation());
+        allocations.for_each(|allocation| self.add(allocation, intent));
+        operand.place.table().inspect(|table| self.add(table, Intent::Read));
+        Ok(())
+    }
+
+    fn coefficient(&mut self, homes: [Home<'a>; 2]) -> Result<()> {
+        homes
+            .into_iter()
+            .filter_map(Home::allocation)
+            .for_each(|scalar| self.add(scalar, Intent::Read));
+        Ok(())
+    }
+}
+
+/// An operation that a GPU can run.
+pub(crate) trait Run {
+    /// Enqueues it, once every operand is in device memory.
+    fn run(&self, call: &Call) -> Result<()>;
+
+    /// Enqueues it with the operands where they are, if it can, and says whether it did.
+    fn run_unstaged(&self, _: &mut staging::Staging) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+impl<T: Scalar> Run for Op<'_, T> {
+    fn run(&self, call: &Call) -> Result<()> {
+        match self {
+            Op::Combine(op) => call.combine(
+                op.alpha.value,
+                op.a.map(|a| a.mat),
+                op.beta.value,
+                op.b.map(|b| b.mat),
+                op.c.mat,
+            ),
+            Op::Scale(op) => call.scale(op.alpha.value, op.x.mat),
+            Op::Hadamard(op) => call.scale_rows(op.x.mat, op.a.mat, op.c.mat),
+            Op::Swap(op) => call.swap(op.x.mat, op.y.mat),
+            Op::Rotate(op) => call.rotate(op.h.map(|entry| entry.value), op.x.mat, op.y.mat),
+            Op::Dot(op) => call.dot(op.x.mat, op.y.mat, op.result.mat.origin),
+            Op::Norm(op) => call.norm(op.kind, op.x.mat, op.result.mat.origin),
+            Op::Search(op) => call.search(op.wanted, op.x.mat, op.result.mat.origin),
+            Op::Product(op) => call.multiply(op.parameters()),
+            Op::Triangular(op) => call.triangular(op.kind, op.alpha.value, op.a.mat, op.b.mat),
+            Op::Factorize(op) => {
+                call.factorize(op.a.mat, op.pivots.mat.origin, op.status.mat.origin)
+            }
+            Op::SolveFactored(op) => {
+                call.solve_factored(op.lu.mat, op.pivots.mat.origin, op.transposed, op.b.mat)
+            }
+            Op::Invert(op) => {
+                call.invert(op.lu.mat, op.pivots.mat.origin, op.inverse.mat, op.status.mat.origin)
+            }
+        }
+    }
+}
+
+impl<E: Element> Run for Transfer<'_, E> {
+    fn run(&self, call: &Call) -> Result<()> {
+        call.copy(self.from.mat, self.to.mat)
+    }
+
+    fn run_unstaged(&self, staging: &mut staging::Staging) -> Result<bool> {
+        staging.copy_directly(self)
+    }
+}
+
+#[cfg(feature = "half")]
+impl<H: Element, O: Element> Run for crate::op::HalfProduct<'_, H, O> {
+    fn run(&self, call: &Call) -> Result<()> {
+        cublas::half::multiply(call, self.alpha, self.a.mat, self.b.mat, self.beta, self.c.mat)
     }
 }

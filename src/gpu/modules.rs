@@ -1,21 +1,52 @@
 //! The compiled kernels: the modules in `ptx/`, embedded compressed and numbered.
 
 use std::cmp::Ordering;
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::io::Read;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use ferroblas_kernels::Name;
 use flate2::bufread::GzDecoder;
 
+use crate::Result;
+use crate::cuda::{self, Device, Function};
+
+/// One GPU's kernels. Each is compiled on first use and stays loaded for every handle.
+#[derive(Clone, Copy)]
+pub struct Functions {
+    device: Device,
+    loaded: &'static [OnceLock<Function>],
+}
+
+impl Functions {
+    pub fn of(device: Device) -> Self {
+        static ALL: Mutex<Vec<Functions>> = Mutex::new(Vec::new());
+        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        all.iter().copied().find(|functions| functions.device == device).unwrap_or_else(|| {
+            *all.push_mut(Self { device, loaded: vec![OnceLock::new(); MODULES.len()].leak() })
+        })
+    }
+
+    /// The kernel in module `index`.
+    pub fn get(self, index: usize) -> Result<&'static Function> {
+        if let Some(function) = self.loaded[index].get() {
+            return Ok(function);
+        }
+        let (entry, ptx) = source(index);
+        let function = cuda::Module::load(self.device, &ptx)?.function(entry)?;
+        Ok(self.loaded[index].get_or_init(|| function))
+    }
+}
+
 struct Module {
-    entry: &'static CStr,
+    entry: &'static str,
     compressed: &'static [u8],
 }
 
 macro_rules! modules {
     ($($symbol:literal),*) => {
         [$(Module {
-            entry: c_str(concat!($symbol, "\0")),
+            entry: $symbol,
             compressed: include_bytes!(
                 concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", $symbol, ".ptx.gz")
             ),
@@ -26,16 +57,13 @@ macro_rules! modules {
 /// Sorted by entry name.
 static MODULES: &[Module] = &include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
-/// The number of modules.
-pub const COUNT: usize = MODULES.len();
-
 /// The number of a kernel's module. In a `const` block, a kernel without one does not compile.
 pub const fn index_of(name: Name) -> usize {
     let symbol = name.symbol();
-    let (mut start, mut end) = (0, COUNT);
+    let (mut start, mut end) = (0, MODULES.len());
     while start < end {
         let middle = start.midpoint(end);
-        match compare(symbol.as_str().as_bytes(), MODULES[middle].entry.to_bytes()) {
+        match compare(symbol.as_str().as_bytes(), MODULES[middle].entry.as_bytes()) {
             Ordering::Less => end = middle,
             Ordering::Equal => return middle,
             Ordering::Greater => start = middle + 1,
@@ -45,18 +73,11 @@ pub const fn index_of(name: Name) -> usize {
 }
 
 /// The name of a module's entry point, and its PTX.
-pub fn source(index: usize) -> (&'static CStr, CString) {
+fn source(index: usize) -> (&'static str, CString) {
     let Module { entry, compressed } = MODULES[index];
     let mut text = Vec::new();
     GzDecoder::new(compressed).read_to_end(&mut text).expect("the embedded module is intact");
     (entry, CString::new(text).expect("PTX holds no NUL"))
-}
-
-const fn c_str(text: &str) -> &CStr {
-    match CStr::from_bytes_with_nul(text.as_bytes()) {
-        Ok(text) => text,
-        Err(_) => panic!("a file name holds no NUL"),
-    }
 }
 
 /// `Ord::cmp`, which is not `const`.
@@ -89,7 +110,7 @@ mod tests {
         impl Visitor for Check {
             fn visit<K: Kernel>(&mut self) {
                 let (entry, text) = source(const { index_of(K::NAME) });
-                assert_eq!(entry.to_str().unwrap(), K::NAME.to_string());
+                assert_eq!(entry, K::NAME.to_string());
                 assert!(text.to_str().unwrap().contains(&format!(".entry {}(", K::NAME)));
             }
         }

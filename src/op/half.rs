@@ -31,7 +31,7 @@ impl<'a, H: Element, O: Element> Operation<'a> for HalfProduct<'a, H, O> {
     fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.operand(&mut self.a, Role::Read)?;
         visitor.operand(&mut self.b, Role::Read)?;
-        visitor.operand(&mut self.c, if self.beta == 0.0 { Role::Overwrite } else { Role::Update })
+        visitor.operand(&mut self.c, Role::scaled_by(Some(self.beta)))
     }
 
     /// Either way of leaving out the product becomes both: α = 0 and no inner dimension.

@@ -67,7 +67,11 @@ impl<'a, T: Scalar> Combine<'a, T> {
     }
 
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
-        let role = if self.b.is_some() { Role::Overwrite } else { Role::scaled_by(&self.beta) };
+        let role = if self.b.is_some() {
+            Role::Overwrite
+        } else {
+            Role::scaled_by(self.beta.value.known())
+        };
         for (factor, term) in [(&self.alpha, &mut self.a), (&self.beta, &mut self.b)] {
             visitor.coefficient(factor.homes)?;
             term.as_mut().map_or(Ok(()), |term| visitor.operand(term, Role::Read))?;

@@ -37,9 +37,9 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    /// The role of an output that is multiplied by `beta`.
-    fn scaled_by<T: Scalar>(beta: &Factor<'_, T>) -> Self {
-        if beta.is_zero() { Self::Overwrite } else { Self::Update }
+    /// The role of an output that is multiplied by β, if the host knows that.
+    pub fn scaled_by<T: Scalar>(beta: Option<T>) -> Self {
+        if beta == Some(T::ZERO) { Self::Overwrite } else { Self::Update }
     }
 }
 

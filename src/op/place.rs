@@ -117,6 +117,8 @@ impl<'a> Place<'a> {
 /// The views of a list.
 pub(crate) struct Members<'a> {
     origins: Vec<u64>,
+    /// A power of two that divides every origin.
+    pub alignment: usize,
     details: Vec<Detail<'a>>,
     /// Without repeats, and the host before any GPU.
     homes: Vec<Home<'a>>,
@@ -158,8 +160,11 @@ impl<'a> Members<'a> {
             Some(Home::Gpu { owner, .. }) if regular => Some(owner.vector(&origins)?),
             _ => None,
         };
+        let alignment =
+            1 << origins.iter().fold(1 << 8, |bits, origin| bits | origin).trailing_zeros();
         Ok(Self {
             origins,
+            alignment,
             details: views.iter().map(detail).collect(),
             homes,
             regular,

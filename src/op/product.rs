@@ -1,5 +1,7 @@
 //! Every product with a separate output.
 
+use ferroblas_kernels::{self as kernels, Structure};
+
 use super::{Factor, Operand, Role, Visitor};
 use crate::{Result, Scalar};
 
@@ -47,7 +49,7 @@ impl<'a, T: Scalar> Product<'a, T> {
         c: Operand<'a, T>,
     ) -> Result<Self> {
         a.same_shape(&b)?;
-        let hermitian = c.mat.layout.structure == ferroblas_kernels::Structure::Hermitian;
+        let hermitian = c.mat.layout.structure == Structure::Hermitian;
         Self::new(alpha, a, if hermitian { b.adjoint() } else { b.t() }, beta, c)
     }
 
@@ -60,12 +62,21 @@ impl<'a, T: Scalar> Product<'a, T> {
         Self { a: self.b.t(), b: self.a.t(), c: self.c.t(), ..self }
     }
 
+    /// The product without its borrows.
+    pub fn parameters(&self) -> kernels::Product<T> {
+        let Self { alpha, a, b, plus_mirror, beta, c } = *self;
+        kernels::Product {
+            plus_mirror,
+            ..kernels::Product::new(alpha.value, a.mat, b.mat, beta.value, c.mat)
+        }
+    }
+
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.coefficient(self.alpha.homes)?;
         visitor.coefficient(self.beta.homes)?;
         visitor.operand(&mut self.a, Role::Read)?;
         visitor.operand(&mut self.b, Role::Read)?;
-        visitor.operand(&mut self.c, Role::scaled_by(&self.beta))
+        visitor.operand(&mut self.c, Role::scaled_by(self.beta.value.known()))
     }
 }
 

@@ -48,7 +48,7 @@ impl<'a, T: Scalar> Norm<'a, T> {
     }
 }
 
-/// The index of the winning `Candidate`, which is `u64::MAX` for an empty vector.
+/// The position of the winning `Candidate`, counted from 1 as cuBLAS does, or 0 for an empty vector.
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a, T> {
     pub wanted: Extreme,

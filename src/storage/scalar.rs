@@ -1,7 +1,5 @@
 //! Single values that stay where the handle computes.
 
-use ferroblas_kernels::accumulate::Candidate;
-
 use super::Vector;
 use crate::{Blas, Element, Result, VecMut, VecRef};
 
@@ -22,7 +20,7 @@ impl Blas {
 
     /// A position that holds `None`.
     pub fn index(&self) -> Result<DeviceIndex> {
-        self.scalar(Candidate::NONE.index).map(DeviceIndex).map_err(|error| error.during("index"))
+        self.scalar(0).map(DeviceIndex).map_err(|error| error.during("index"))
     }
 }
 
@@ -49,7 +47,7 @@ impl DeviceIndex {
         self.0.get().map(Self::decode)
     }
 
-    pub(crate) fn decode(index: u64) -> Option<usize> {
-        (index != Candidate::NONE.index).then_some(index as usize)
+    pub(crate) fn decode(position: u64) -> Option<usize> {
+        (position as usize).checked_sub(1)
     }
 }

@@ -57,7 +57,12 @@ impl<'a, T: Element, A: Access> MatList<'a, T, A> {
     }
 
     fn mat(&self) -> Mat<T> {
-        Mat { origin: std::ptr::null_mut(), list: self.members.table(), layout: self.layout }
+        Mat {
+            origin: std::ptr::null_mut(),
+            list: self.members.table(),
+            list_alignment: self.members.alignment,
+            layout: self.layout,
+        }
     }
 }
 

@@ -52,6 +52,8 @@ impl Clock {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Read,
+    /// A read that finds a NaN where nothing was written.
+    Peek,
     Write,
     StartCopy,
 }
@@ -98,14 +100,17 @@ impl SharedMemory {
         let (place, clock, len) = (Location::caller(), self.clock, self.bytes.len());
         let start = index as usize * size;
         let refuse = |problem: std::fmt::Arguments<'_>| -> ! {
-            let verb = if kind == Use::Read { "read" } else { "write" };
+            let verb = if matches!(kind, Use::Read | Use::Peek) { "read" } else { "write" };
             fault(format_args!("{place}: shared {verb} of {size} bytes at byte {start} {problem}"))
         };
         let Some(cells) = self.cells.get_mut(cells_of(index, size)) else {
             refuse(format_args!("is out of bounds: the block has {len} bytes"))
         };
         let this = Access { time: clock.now, thread, has_company: false };
-        for cell in cells {
+        for (cell, bytes) in cells.iter_mut().zip(self.bytes[start..].chunks_mut(CELL_BYTES)) {
+            if kind == Use::Peek && cell.write.time < clock.block_start {
+                bytes.fill(MaybeUninit::new(u8::MAX));
+            }
             if cell.copy_in_flight {
                 refuse(format_args!("overlaps a copy that was not waited for"));
             }
@@ -116,8 +121,8 @@ impl SharedMemory {
                 (Use::Read, _) if cell.write.time < clock.block_start => {
                     refuse(format_args!("finds unwritten memory"))
                 }
-                (Use::Read, true) => cell.read.has_company = true,
-                (Use::Read, false) => cell.read = this,
+                (Use::Read | Use::Peek, true) => cell.read.has_company = true,
+                (Use::Read | Use::Peek, false) => cell.read = this,
                 (_, true) => refuse(format_args!("races with a read by another thread")),
                 (Use::Write, false) => cell.write = this,
                 (Use::StartCopy, false) => cell.copy_in_flight = true,

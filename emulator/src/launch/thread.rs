@@ -201,6 +201,13 @@ impl Thread for HostThread<'_> {
     }
 
     #[track_caller]
+    unsafe fn peek_shared<V: Copy>(self, index: u32) -> V {
+        let address = self.shared(Use::Peek, index, access_size::<V>());
+        // SAFETY: the bytes are in bounds and have been written or filled.
+        unsafe { address.cast::<V>().read_unaligned() }
+    }
+
+    #[track_caller]
     unsafe fn store_shared<V: Copy>(self, index: u32, value: V) {
         let address = self.shared(Use::Write, index, access_size::<V>());
         // SAFETY: the bytes are in bounds.

@@ -41,6 +41,11 @@ const CODEGEN: &[&str] = &[
     "-Zmerge-functions=disabled",
     // Rust has no unroll pragma, and an array indexed in a rolled loop lands in local memory.
     "-Cllvm-args=-unroll-threshold=100000",
+    // Other loops stay as they are written: unrolling them costs more in registers than it saves.
+    "-Cllvm-args=-unroll-runtime=false",
+    "-Cllvm-args=-unroll-allow-partial=false",
+    // ptxas reduces strength itself, with fewer registers than LLVM's pass leaves it.
+    "-Cllvm-args=-disable-lsr",
     // Sinking a computation to its use keeps its operands alive, which costs registers.
     "-Cllvm-args=-instcombine-code-sinking=false",
     "-Cllvm-args=-disable-machine-sink",

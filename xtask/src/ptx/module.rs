@@ -54,6 +54,7 @@ pub fn extract(assembly: &str, symbol: &str, instance: &Instance) -> Result<Stri
     if let Some(blocks) = instance.min_blocks {
         writeln!(module, ".minnctapersm {blocks}")?;
     }
+    writeln!(module, r#".pragma "nounroll";"#)?;
     Ok(module + &body + "}\n")
 }
 
@@ -145,6 +146,7 @@ $L__BB7_2:
 .visible .entry plain_f32_4(.param .align 8 .b8 parameter[16])
 .maxntid 64
 .minnctapersm 2
+.pragma \"nounroll\";
 {
 ld.param.b64 %rd1, [parameter+8];
 $L2:

@@ -1,0 +1,85 @@
+//! A rule over dense operands with any strides.
+//!
+//! Threads run down the columns of the output. If an input is stored by rows, a block's box is
+//! square, so that the first-level cache serves the rest of each line that it touches.
+
+use core::array;
+
+use super::Rule;
+use crate::{Cover, Element, Geometry, Kernel, Limits, Mat, Name, Thread, WARP};
+
+/// Elements for each thread, loaded before any is stored.
+const TURNS: usize = 4;
+
+/// Applies `R` to the stored elements of z, which is dense or a triangle.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Sweep<R: Rule> {
+    rule: R,
+    operands: [Mat<R::Element>; 3],
+    cover: Cover,
+}
+
+impl<R: Rule> Sweep<R> {
+    /// The kernel for `[x, y, z]`.
+    pub fn new(rule: R, operands: [Mat<R::Element>; 3]) -> Self {
+        let [x, y, z] = &operands;
+        let max_rows =
+            if x.layout.is_row_major() || y.layout.is_row_major() { WARP } else { Cover::THREADS };
+        Self { rule, operands, cover: Cover::new([z.rows(), z.cols(), z.count()], TURNS, max_rows) }
+    }
+}
+
+impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
+    const NAME: Name = Name { family: R::NAME, element: T::KIND, variant: &[3] };
+    const MAX_THREADS: u32 = Cover::THREADS;
+
+    fn geometry(&self, _: &Limits) -> Geometry {
+        self.cover.geometry()
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, thread: impl Thread) {
+        let [x, y, z] = &self.operands;
+        let ([row, col, matrix], [down, across]) = (self.cover.first(thread), self.cover.step());
+        if matrix >= z.count() {
+            return;
+        }
+        let is_mine: [_; TURNS] =
+            array::from_fn(|turn| z.layout.stores(row + turn * down, col + turn * across));
+        // SAFETY: only stored elements are touched, and each belongs to one thread.
+        unsafe {
+            let walk = |mat: &Mat<T>| {
+                let distance = |i: usize, j: usize| {
+                    (i as isize)
+                        .wrapping_mul(mat.layout.rows.stride)
+                        .wrapping_add((j as isize).wrapping_mul(mat.layout.cols.stride))
+                };
+                let (first, step) = (
+                    mat.fetch(thread, matrix).origin.wrapping_offset(distance(row, col)),
+                    distance(down, across),
+                );
+                move |turn: usize| first.wrapping_offset(step.wrapping_mul(turn as isize))
+            };
+            let (x_at, y_at, z_at) = (walk(x), walk(y), walk(z));
+            let values = self.rule.resolve(thread);
+            let [reads_x, reads_y] = R::reads(values);
+            let inputs: [_; TURNS] = array::from_fn(|turn| {
+                let load = |wanted, address| {
+                    if wanted && is_mine[turn] { thread.load(address) } else { T::ZERO }
+                };
+                (load(reads_x, x_at(turn)), load(reads_y, y_at(turn)))
+            });
+            for turn in 0..TURNS {
+                let [new_z, new_y] =
+                    R::apply(values, x.decode(inputs[turn].0), y.decode(inputs[turn].1));
+                if is_mine[turn] {
+                    thread.store(z_at(turn), new_z);
+                    if R::WRITES_Y {
+                        thread.store(y_at(turn), new_y);
+                    }
+                }
+            }
+        }
+    }
+}

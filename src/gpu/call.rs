@@ -1,0 +1,98 @@
+//! The means of one call: launches, temporary memory and cuBLAS.
+
+use std::ops::Deref;
+use std::ptr;
+
+use ferroblas_kernels::{Geometry, Kernel, Layout, Mat};
+
+use super::plan::Planner;
+use super::{Gpu, Resources, cublas, modules};
+use crate::cuda::{Allocation, Grid, Stream};
+use crate::op::Compact;
+use crate::{Element, Result};
+
+/// One operation being enqueued, with the handle locked and its device current.
+///
+/// Throughout this module's parent, every `Mat` and pointer given to a `Call` is device memory
+/// aligned to its element's size and ordered for the stream: a staged operand, a part of one, or
+/// a live [`Held`]. That is what makes its methods safe.
+pub(crate) struct Call<'g> {
+    gpu: &'g Gpu,
+    resources: &'g Resources,
+}
+
+/// A matrix, with the temporary memory behind it if there is any. That is freed in stream order.
+pub(super) struct Held<T> {
+    mat: Mat<T>,
+    _memory: Option<Allocation>,
+}
+
+impl<T> From<Mat<T>> for Held<T> {
+    fn from(mat: Mat<T>) -> Self {
+        Self { mat, _memory: None }
+    }
+}
+
+impl<T> Deref for Held<T> {
+    type Target = Mat<T>;
+
+    fn deref(&self) -> &Mat<T> {
+        &self.mat
+    }
+}
+
+impl<'g> Call<'g> {
+    pub(super) fn new(gpu: &'g Gpu, resources: &'g Resources) -> Self {
+        Self { gpu, resources }
+    }
+
+    pub(super) fn stream(&self) -> &Stream {
+        &self.gpu.stream
+    }
+
+    pub(super) fn plan(&self) -> &Planner {
+        &self.gpu.planner
+    }
+
+    pub(super) fn cublas(&self) -> &cublas::Handle {
+        &self.resources.cublas
+    }
+
+    pub(super) fn partials(&self) -> *mut u32 {
+        self.resources.partials.address()
+    }
+
+    pub(super) fn mailbox<T>(&self) -> *mut T {
+        self.resources.mailbox.address()
+    }
+
+    pub(super) fn launch<K: Kernel>(&self, kernel: &K) -> Result<()> {
+        let function = self.gpu.functions.get(const { modules::index_of(K::NAME) })?;
+        let Geometry { blocks, threads, shared_bytes } = kernel.geometry(&self.plan().limits);
+        log::trace!("{}: {blocks} blocks of {threads}", K::NAME);
+        let grid = Grid { shared_bytes, ..Grid::linear(blocks, threads) };
+        // SAFETY: the module was compiled from `K`, its one parameter; the memory is as promised above.
+        unsafe { self.stream().launch_raw(function, grid, &[ptr::from_ref(kernel).cast()]) }
+    }
+
+    pub(super) fn allocate<T>(&self, len: usize) -> Result<Allocation> {
+        Allocation::new(self.stream(), len.saturating_mul(size_of::<T>()))
+    }
+
+    /// Uninitialised matrices.
+    pub(super) fn scratch<T: Element>(&self, compact: Compact) -> Result<Held<T>> {
+        let memory = self.allocate::<T>(compact.len)?;
+        Ok(Held { mat: compact.at(memory.address()), _memory: Some(memory) })
+    }
+
+    /// A column-major copy in the same storage scheme, with any conjugation carried out.
+    pub(super) fn pack<T: Element>(&self, mat: Mat<T>) -> Result<Held<T>> {
+        let distinct = mat.without_repeats();
+        let mut packed = self.scratch(Compact::like(Layout { conj: false, ..distinct.layout }))?;
+        self.copy(distinct, *packed)?;
+        if distinct.count() < mat.count() {
+            packed.mat.layout.batch = mat.layout.batch;
+        }
+        Ok(packed)
+    }
+}

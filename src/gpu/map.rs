@@ -1,0 +1,101 @@
+//! Copies and the other operations on one element at a time.
+
+use ferroblas_kernels::map::{
+    Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep,
+};
+use ferroblas_kernels::{Axis, Coefficient, Layout, Mat, Storage, Structure};
+
+use super::{Call, cublas};
+use crate::{Element, Result, Scalar};
+
+impl Call<'_> {
+    /// Sets each stored element of `to` to that element of `from`, stored or implied.
+    pub(super) fn copy<E: Element>(&self, from: Mat<E>, to: Mat<E>) -> Result<()> {
+        if to.layout.is_empty() {
+            Ok(())
+        } else if [from, to].iter().all(|mat| mat.layout.storage() == Storage::Dense) {
+            self.map(Duplicate::default(), [from, from, to])
+        } else {
+            self.launch(&Convert::new(from, to))
+        }
+    }
+
+    /// `C ← α·A + β·B`, as [`op::Combine`](crate::op::Combine) has it.
+    pub(super) fn combine<T: Scalar>(
+        &self,
+        alpha: Coefficient<T>,
+        a: Option<Mat<T>>,
+        beta: Coefficient<T>,
+        b: Option<Mat<T>>,
+        c: Mat<T>,
+    ) -> Result<()> {
+        match (alpha.known(), a, beta.known()) {
+            // This covers packed storage, which is never scaled.
+            (_, None, Some(beta)) if beta == T::ONE => {}
+            (Some(alpha), Some(a), Some(beta))
+                if self.plan().combines_in_cublas([a, b.unwrap_or(c), c], [alpha, beta]) =>
+            {
+                cublas::map::combine(self, alpha, a, beta, b, c)?;
+            }
+            _ => self.map(Combine { alpha, beta }, [a.unwrap_or(c), b.unwrap_or(c), c])?,
+        }
+        // The β of a Hermitian C is real, so the imaginary parts have not reached the real ones.
+        let diagonal = c.band(0, 0);
+        if c.layout.structure == Structure::Hermitian {
+            self.copy(diagonal, diagonal)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// `C ← β·C`, which for β = 0 does not read C.
+    pub(super) fn rescale<T: Scalar>(&self, beta: Coefficient<T>, c: Mat<T>) -> Result<()> {
+        self.combine(Coefficient::new(T::ZERO), None, beta, None, c)
+    }
+
+    pub(super) fn scale<T: Scalar>(&self, alpha: Coefficient<T>, x: Mat<T>) -> Result<()> {
+        match alpha.known() {
+            Some(alpha) if self.plan().cublas_only => cublas::map::scale(self, alpha, x),
+            _ => self.map(Scale { alpha }, [x; 3]),
+        }
+    }
+
+    pub(super) fn scale_rows<T: Scalar>(&self, x: Mat<T>, a: Mat<T>, c: Mat<T>) -> Result<()> {
+        if self.plan().cublas_only {
+            return cublas::map::scale_rows(self, x, a, c);
+        }
+        let in_every_column =
+            Mat::new(x.origin, Layout { cols: Axis::new(c.cols(), 0), ..x.layout });
+        self.map(Multiply::default(), [in_every_column, a, c])
+    }
+
+    pub(super) fn swap<T: Scalar>(&self, x: Mat<T>, y: Mat<T>) -> Result<()> {
+        if self.plan().cublas_only {
+            cublas::map::swap(self, x, y)
+        } else {
+            self.map(Swap::default(), [x, y, x])
+        }
+    }
+
+    pub(super) fn rotate<T: Scalar>(
+        &self,
+        h: [Coefficient<T>; 4],
+        x: Mat<T>,
+        y: Mat<T>,
+    ) -> Result<()> {
+        if self.plan().cublas_only && h.iter().all(|entry| entry.known().is_some()) {
+            cublas::map::rotate(self, h.map(|entry| entry.factor), x, y)
+        } else {
+            self.map(Rotate { h }, [x, y, x])
+        }
+    }
+
+    fn map<R: Rule>(&self, rule: R, operands: [Mat<R::Element>; 3]) -> Result<()> {
+        let operands =
+            if operands[2].layout.is_row_major() { operands.map(Mat::t) } else { operands };
+        match Stream::new(rule, &operands) {
+            Some(stream) => self.launch(&stream),
+            None => self.launch(&Sweep::new(rule, operands)),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The choice between cuBLAS and the crate's own kernels.
+//!
+//! Every choice is a pure function of the operation, its layouts, its type and the device.
+
+use std::fmt::Debug;
+
+use ferroblas_kernels::batched::Tiling;
+use ferroblas_kernels::{Limits, Mat, Product, Storage, Structure};
+
+use super::cublas::is_addressable;
+use crate::Scalar;
+use crate::op::TriangularKind;
+
+/// The order up to which one launch solves a triangle by substitution.
+const SUBSTITUTION_ORDER: usize = 64;
+
+/// What the choices depend on besides the operation.
+pub(super) struct Planner {
+    pub limits: Limits,
+    pub cublas_only: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum ProductPath {
+    Cublas,
+    /// The kernel for batches of small matrices.
+    Tiles(Tiling),
+    /// The kernel for a matrix in any storage times a vector.
+    MatVec,
+    /// The kernel for a column times a row.
+    Outer,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum TriangularPath {
+    Cublas,
+    /// A product with a copy of the vector.
+    MatVec,
+    Substitute,
+    /// Two smaller solves, and a product between them.
+    Halve {
+        at: usize,
+    },
+}
+
+impl Planner {
+    pub fn product<T: Scalar>(&self, product: &Product<T>) -> ProductPath {
+        let Product { a, b, c, alpha, .. } = product;
+        let is_dense = |mat: &Mat<T>| mat.layout.storage() == Storage::Dense;
+        let is_compact =
+            |mat: &Mat<T>| matches!(mat.layout.storage(), Storage::Banded | Storage::Packed);
+        let cublas_lacks = |mat: &Mat<T>| {
+            let is_complex_symmetric =
+                T::IS_COMPLEX && mat.layout.structure == Structure::Symmetric;
+            is_compact(mat) && (is_complex_symmetric || alpha.known().is_none())
+        };
+        let own = !self.cublas_only || cublas_lacks(a) || cublas_lacks(c);
+        let is_triangular = a.layout.storage() == Storage::Triangle && !a.layout.is_mirrored();
+
+        let path = if !own {
+            ProductPath::Cublas
+        } else if ![a, b, c].into_iter().all(Mat::is_single) {
+            Tiling::choose(product, &self.limits).map_or(ProductPath::Cublas, ProductPath::Tiles)
+        } else if is_compact(a) || is_triangular {
+            // cuBLAS takes quadratic time on bands, and is far from the memory limit on the rest.
+            ProductPath::MatVec
+        } else if a.cols() == 1 && is_dense(a) {
+            ProductPath::Outer
+        } else {
+            ProductPath::Cublas
+        };
+        logged("product", c, path)
+    }
+
+    pub fn triangular<T: Scalar>(
+        &self,
+        kind: TriangularKind,
+        a: &Mat<T>,
+        b: &Mat<T>,
+    ) -> TriangularPath {
+        let order = a.rows();
+        let path = match kind {
+            _ if self.cublas_only => TriangularPath::Cublas,
+            TriangularKind::Multiply if b.cols() == 1 => TriangularPath::MatVec,
+            TriangularKind::Multiply => TriangularPath::Cublas,
+            // cuBLAS's solves overflow on a subnormal diagonal.
+            TriangularKind::Solve
+                if order <= SUBSTITUTION_ORDER || a.layout.storage() == Storage::Banded =>
+            {
+                TriangularPath::Substitute
+            }
+            TriangularKind::Solve => {
+                TriangularPath::Halve { at: (order / 2).next_multiple_of(SUBSTITUTION_ORDER) }
+            }
+        };
+        logged("triangle", b, path)
+    }
+
+    /// For `C ← α·A + β·B`, given as `[A, B, C]`.
+    pub fn combines_in_cublas<T: Scalar>(
+        &self,
+        operands: [Mat<T>; 3],
+        coefficients: [T; 2],
+    ) -> bool {
+        let [a, b, c] = operands.map(|mat| mat.layout);
+        let offered =
+            operands.iter().all(|mat| mat.is_single() && mat.layout.storage() == Storage::Dense)
+                && coefficients[0] != T::ZERO;
+        // geam transposes through shared memory, which our kernel does not.
+        let transposes = || {
+            let crosses = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
+            crosses && c.rows.len.min(c.cols.len) >= 16 && [a, b, c].iter().all(is_addressable)
+        };
+        offered && (self.cublas_only || transposes())
+    }
+
+    /// Given an empty vector, cuBLAS need not write a result.
+    pub fn reduces_in_cublas(&self, len: usize) -> bool {
+        self.cublas_only && len > 0
+    }
+}
+
+fn logged<T: Scalar, P: Debug>(operation: &str, output: &Mat<T>, path: P) -> P {
+    let (count, m, n) = (output.count(), output.rows(), output.cols());
+    log::debug!("{operation} into {count} of {m}×{n} {:?}: {path:?}", T::KIND);
+    path
+}

@@ -1,0 +1,59 @@
+//! Products with a separate output.
+
+use ferroblas_kernels::batched::{Gemm, Micro, Tiling};
+use ferroblas_kernels::level2::{MatVec, Outer};
+use ferroblas_kernels::{Coefficient, Layout, Product};
+
+use super::plan::ProductPath;
+use super::{Call, cublas};
+use crate::op::Compact;
+use crate::{Result, Scalar};
+
+impl Call<'_> {
+    pub(super) fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+        match self.plan().product(&product) {
+            ProductPath::Tiles(tiling) => self.multiply_in_tiles(product, tiling),
+            ProductPath::MatVec => self.launch(&MatVec::new(product)),
+            ProductPath::Outer => self.launch(&Outer::new(product)),
+            ProductPath::Cublas => self.multiply_in_cublas(product),
+        }
+    }
+
+    fn multiply_in_tiles<T: Scalar>(&self, product: Product<T>, tiling: Tiling) -> Result<()> {
+        match tiling.micro {
+            Micro::M1N1 => self.launch(&Gemm::<T, 1, 1>::new(product, tiling)),
+            Micro::M1N4 => self.launch(&Gemm::<T, 1, 4>::new(product, tiling)),
+            Micro::M2N2 => self.launch(&Gemm::<T, 2, 2>::new(product, tiling)),
+            Micro::M4N1 => self.launch(&Gemm::<T, 4, 1>::new(product, tiling)),
+            Micro::M4N2 => self.launch(&Gemm::<T, 4, 2>::new(product, tiling)),
+            Micro::M4N4 | Micro::M8N4 => self.launch(&Gemm::<T, 4, 4>::new(product, tiling)),
+        }
+    }
+
+    /// cuBLAS promises nothing about what it reads when a coefficient on the device turns out to be
+    /// zero, so those are applied by a kernel of ours.
+    fn multiply_in_cublas<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+        let Product { alpha, beta, c, .. } = product;
+        let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
+        if alpha.known().is_some() {
+            if beta.known().is_some() {
+                return cublas::product::multiply(self, product);
+            }
+            self.rescale(beta, c)?;
+            return cublas::product::multiply(self, Product { beta: one, ..product });
+        }
+        if product.plus_mirror {
+            // The mirror image may take conj(α), so α·A·B is formed whole and then added twice.
+            let dense = self.scratch(Compact::like(Layout::column_major(c.rows(), c.cols(), 1)))?;
+            self.multiply(Product { plus_mirror: false, beta: zero, c: *dense, ..product })?;
+            self.combine(one, Some(*dense), beta, None, c)?;
+            return self.combine(one, Some(dense.mirrored_as(c.layout.structure)), one, None, c);
+        }
+        let unscaled = self.scratch(Compact::like(c.layout))?;
+        cublas::product::multiply(
+            self,
+            Product { alpha: one, beta: zero, c: *unscaled, ..product },
+        )?;
+        self.combine(alpha, Some(*unscaled), beta, None, c)
+    }
+}

@@ -1,0 +1,51 @@
+//! Products and solves with a triangle, in place.
+
+use ferroblas_kernels::solve::Substitute;
+use ferroblas_kernels::{Coefficient, Mat, Product};
+
+use super::plan::TriangularPath;
+use super::{Call, cublas};
+use crate::op::TriangularKind;
+use crate::{Result, Scalar};
+
+impl Call<'_> {
+    pub(super) fn triangular<T: Scalar>(
+        &self,
+        kind: TriangularKind,
+        alpha: Coefficient<T>,
+        a: Mat<T>,
+        b: Mat<T>,
+    ) -> Result<()> {
+        let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
+        let Some(known) = alpha.known() else {
+            // Applied last, a zero wipes out whatever A and B held.
+            self.triangular(kind, one, a, b)?;
+            return self.rescale(alpha, b);
+        };
+        match self.plan().triangular(kind, &a, &b) {
+            TriangularPath::Cublas => cublas::triangular::apply(self, kind, known, a, b),
+            TriangularPath::MatVec => {
+                let x = self.pack(b)?;
+                self.multiply(Product::new(alpha, a, *x, zero, b))
+            }
+            TriangularPath::Substitute => self.launch(&Substitute { alpha: known, a, b }),
+            TriangularPath::Halve { at } => {
+                // Whichever half depends on no other is solved first and taken out of the second.
+                let (head, tail) = (0..at, at..a.rows());
+                let (first, second) = if a.layout.is_lower() { (head, tail) } else { (tail, head) };
+                let [solved, rest] =
+                    [&first, &second].map(|rows| b.block(rows.clone(), 0..b.cols()));
+                self.triangular(kind, alpha, a.diagonal_block(first.clone()), solved)?;
+                let coupling = a.block(second.clone(), first);
+                self.multiply(Product::new(
+                    Coefficient::new(-T::ONE),
+                    coupling,
+                    solved,
+                    alpha,
+                    rest,
+                ))?;
+                self.triangular(kind, one, a.diagonal_block(second), rest)
+            }
+        }
+    }
+}
