@@ -13,7 +13,8 @@ use crate::{Blas, Element, Result, Scalar, cpu, gpu};
 /// Calls [`Blas::execute`] from a function that is not generic, so that the engines are compiled
 /// here once and not again in every crate that calls a routine.
 macro_rules! enter {
-    ($blas:expr, $op:expr => $operation:ident<$generic:ident>: $($(#[$cfg:meta])* $kind:ident = $type:ty),*) => {
+    ($blas:expr, $op:expr => $operation:ident<$generic:ident>: $($(#[$cfg:meta])* $kind:ident = $type:ty),*) => {{
+        let op: &mut $operation<'_, $generic> = $op;
         match $generic::KIND {
             $($(#[$cfg])* Kind::$kind => {
                 #[inline(never)]
@@ -21,12 +22,12 @@ macro_rules! enter {
                     blas.execute(op)
                 }
                 // SAFETY: element types are sealed, and `KIND` says that these two are the same.
-                concrete($blas, unsafe { &mut *ptr::from_mut($op).cast() })
+                concrete($blas, unsafe { &mut *ptr::from_mut(op).cast() })
             })*
             #[allow(unreachable_patterns)]
             _ => unreachable!("every element type is listed"),
         }
-    };
+    }};
 }
 
 impl Blas {
