@@ -1,0 +1,46 @@
+//! What the tests share: engines, random cases, poisoned operands, and the runner.
+
+mod call;
+mod case;
+mod engine;
+mod lend;
+mod memory;
+mod operand;
+mod plan;
+mod process;
+mod runner;
+
+pub use anyhow::{Context, Result, bail, ensure};
+pub(crate) use call::{argument, call};
+pub use call::{Arguments, Call, Outcome};
+pub use case::{Case, Listing, Place, Sizes, Style};
+pub use engine::Engine;
+use ferroblas::{Coefficient, Element, Quotient, Scalar};
+use ferroblas_testkit::Number;
+pub use lend::{Lent, Shaped};
+pub use operand::{Operand, run};
+pub use plan::{Kind, Meaning, Scheme, Shape};
+pub use process::run_alone;
+pub(crate) use runner::each_type;
+pub use runner::{Suite, Test, main, skip};
+
+/// An element type that the reference knows.
+pub trait Stored: Element + Number {}
+
+impl<T: Element + Number> Stored for T {}
+
+/// One of the four scalar types.
+pub trait Tested: Scalar<Real: Number + Coefficient<Self>> + Number {
+    /// Tells generic code that real device scalars are coefficients of this type.
+    fn real_coefficient(quotient: Quotient<'_, Self::Real>) -> impl Coefficient<Self>;
+}
+
+impl<T> Tested for T
+where
+    T: Scalar<Real: Number + Coefficient<T>> + Number,
+    for<'a> Quotient<'a, T::Real>: Coefficient<T>,
+{
+    fn real_coefficient(quotient: Quotient<'_, T::Real>) -> impl Coefficient<T> {
+        quotient
+    }
+}

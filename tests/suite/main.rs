@@ -1,0 +1,27 @@
+//! One suite for every engine. Tests are named `ENGINE::module::routine::type`.
+//!
+//! | Engine | is |
+//! |---|---|
+//! | `cpu` | `Blas::cpu()` |
+//! | `gpu` | `Blas::gpu(0)`; ignored where there is none |
+//! | `cublas` | the same GPU with `cublas_only`, exempt from what that option gives up |
+//! | `emulator`, `emulator_cublas` | those two on the emulated GPU, on Linux with no real one |
+//!
+//! | Variable | does |
+//! |---|---|
+//! | `FERROBLAS_REQUIRE_GPU=1` | makes a missing GPU a failure |
+//! | `FERROBLAS_SEED` | picks other random cases; the default is 0 |
+//! | `FERROBLAS_CASES` | sets the number of cases for each routine and type |
+//!
+//! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu::`.
+
+mod harness;
+mod routines;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    harness::main(|suite| {
+        routines::register(suite);
+    })
+}
