@@ -70,9 +70,8 @@ impl Lu {
             return require_non_finite(x);
         }
         let is_tiny = |step| self.pivot(step).l1_norm() < format.min_normal.sqrt();
-        let may_overflow = is_huge(format, b)
-            || is_huge(format, &self.factors)
-            || (0..self.order()).any(is_tiny);
+        let may_overflow =
+            is_huge(format, b) || is_huge(format, &self.factors) || (0..self.order()).any(is_tiny);
         // Dividing by an infinite pivot may give zeros.
         if !self.factors.is_finite() || (may_overflow && !x.is_finite()) {
             return Ok(());

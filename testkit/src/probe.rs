@@ -15,12 +15,12 @@ struct Sum {
 
 impl Sum {
     fn add(&mut self, term: Self, factor: Complex64) {
-        self.value = self.value + multiply(term.value, factor);
+        self.value += multiply(term.value, factor);
         self.size += term.size * factor.l1_norm();
     }
 
     fn add_signed(&mut self, term: Complex64, sign: f64) {
-        self.value = self.value + wide(term * sign);
+        self.value += wide(term * sign);
         self.size += term.l1_norm();
     }
 }
@@ -62,7 +62,7 @@ impl Product<'_> {
                 term.add_signed(c.get(row, col), signs[col]);
                 residual.add(term, beta);
             }
-            residual.value = residual.value - wide(value * signs[col]);
+            residual.value -= wide(value * signs[col]);
         }
         let zeros = (0..rows).map(|row| (row, 0, Complex64::ZERO));
         Expected::check_each(zeros, |row, _| {

@@ -32,7 +32,7 @@ pub fn dimension(max: usize) -> impl Strategy<Value = usize> + Clone {
 /// A coefficient: 0, ±1, or a real, imaginary or complex number of moderate size.
 /// [`Format::round`](crate::Format::round) fits it to a type.
 pub fn coefficient() -> impl Strategy<Value = Complex64> + Clone {
-    let part = || (0.25..3.0, any::<bool>()).prop_map(|(x, minus): (f64, _)| if minus { -x } else { x });
+    let part = || (0.25..3.0_f64, any::<bool>()).prop_map(|(x, minus)| if minus { -x } else { x });
     prop_oneof![
         4 => Just(Complex64::ONE),
         3 => Just(Complex64::ZERO),
@@ -40,6 +40,6 @@ pub fn coefficient() -> impl Strategy<Value = Complex64> + Clone {
         3 => part().prop_map(Complex64::from),
         6 => (part(), part()).prop_map(|(re, im)| Complex64::new(re, im)),
         // A test of only the real part would take these for 0 and 1.
-        1 => (0..=1, part()).prop_map(|(re, im)| Complex64::new(re.into(), im)),
+        1 => (0..=1_u8, part()).prop_map(|(re, im)| Complex64::new(re.into(), im)),
     ]
 }

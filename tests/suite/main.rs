@@ -15,7 +15,9 @@
 //!
 //! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu::`.
 
+#[expect(unused, reason = "not every kind of test is here yet")]
 mod harness;
+#[expect(unused, reason = "not every kind of test is here yet")]
 mod routines;
 
 use std::process::ExitCode;

@@ -64,8 +64,11 @@ impl Layout {
     /// Column-major or row-major, with no gaps and aligned.
     pub fn contiguous() -> impl Strategy<Value = Self> + Clone {
         let nesting = prop_oneof![3 => Just(Nesting::ColumnMajor), 1 => Just(Nesting::RowMajor)];
-        (nesting, weighted(0.7))
-            .prop_map(|(nesting, guarded)| Self { nesting, guarded, ..Self::CONTIGUOUS })
+        (nesting, weighted(0.7)).prop_map(|(nesting, guarded)| Self {
+            nesting,
+            guarded,
+            ..Self::CONTIGUOUS
+        })
     }
 
     /// Any layout of an input; see [`writable`](Self::writable).

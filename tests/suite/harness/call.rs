@@ -28,11 +28,21 @@ macro_rules! call {
 }
 
 macro_rules! argument {
-    ($it:ident.alpha, $any:ident, $real:ident) => { $it.alpha.$any() };
-    ($it:ident.beta, $any:ident, $real:ident) => { $it.beta.$any() };
-    ($it:ident.real_alpha, $any:ident, $real:ident) => { $it.alpha.$real() };
-    ($it:ident.real_beta, $any:ident, $real:ident) => { $it.beta.$real() };
-    ($it:ident.$operand:ident, $any:ident, $real:ident) => { $it.$operand };
+    ($it:ident.alpha, $any:ident, $real:ident) => {
+        $it.alpha.$any()
+    };
+    ($it:ident.beta, $any:ident, $real:ident) => {
+        $it.beta.$any()
+    };
+    ($it:ident.real_alpha, $any:ident, $real:ident) => {
+        $it.alpha.$real()
+    };
+    ($it:ident.real_beta, $any:ident, $real:ident) => {
+        $it.beta.$real()
+    };
+    ($it:ident.$operand:ident, $any:ident, $real:ident) => {
+        $it.$operand
+    };
 }
 
 pub(crate) use {argument, call};
@@ -75,7 +85,9 @@ impl<T: Tested> Call<T> {
 
     /// Makes the operands among a, b, c and d that the routine takes, and [`run`]s it.
     pub fn run(&self, case: &Case, shapes: [Option<Shape>; 4]) -> Result<Outcome> {
-        let make = |index: usize| match shapes[index].filter(|_| self.takes(["a", "b", "c", "d"][index])) {
+        let make = |index: usize| match shapes[index]
+            .filter(|_| self.takes(["a", "b", "c", "d"][index]))
+        {
             Some(shape) => Operand::new(case, shape, index >= 2, &mut |_| {}),
             None => Ok(Operand::absent(case)),
         };

@@ -224,7 +224,11 @@ fn multiplier() -> impl Strategy<Value = Multiplier> {
 /// Many cases have all their operands contiguous on the device, as the tuned kernels want them.
 fn variations() -> impl Strategy<Value = [Variation; 3]> {
     let site = |layout: BoxedStrategy<Layout>, place: BoxedStrategy<Place>, conj| {
-        (layout, place, weighted(conj)).prop_map(|(layout, place, conj)| Site { layout, place, conj })
+        (layout, place, weighted(conj)).prop_map(|(layout, place, conj)| Site {
+            layout,
+            place,
+            conj,
+        })
     };
     let any_layout = || prop_oneof![1 => Layout::contiguous(), 3 => Layout::any()].boxed();
     let any_place = prop_oneof![

@@ -14,7 +14,7 @@ pub struct Lent<'a, T, A = Shared> {
 
 enum Source<'a, T, A> {
     Strided(View<'a, T, form::Batch, A>),
-    Listed(MatList<'a, T, A>),
+    Listed(Box<MatList<'a, T, A>>),
 }
 
 impl<'a, T: Element, A: Access> Lent<'a, T, A> {
@@ -23,10 +23,11 @@ impl<'a, T: Element, A: Access> Lent<'a, T, A> {
         plan: &'a Plan,
         memories: impl Iterator<Item = View<'a, T, form::Vector, A>>,
     ) -> Result<Self> {
-        let mut carriers = memories.zip(&plan.carriers).map(|(memory, Carrier { placement, .. })| {
-            let shape: (usize, usize, usize) = placement.shape.into();
-            memory.slice(placement.lowest..).strided(shape, placement.strides.into())
-        });
+        let mut carriers =
+            memories.zip(&plan.carriers).map(|(memory, Carrier { placement, .. })| {
+                let shape: (usize, usize, usize) = placement.shape.into();
+                memory.slice(placement.lowest..).strided(shape, placement.strides.into())
+            });
         if plan.variation.listing == Listing::Strided {
             let source = Source::Strided(carriers.next().expect("there is a carrier"));
             return Ok(Self { plan, source });
@@ -34,7 +35,7 @@ impl<'a, T: Element, A: Access> Lent<'a, T, A> {
         let mut matrices: Vec<Vec<_>> =
             carriers.map(|carrier| carrier.matrices().map(Some).collect()).collect();
         let members = plan.members.iter().flat_map(|&(carrier, at)| matrices[carrier][at].take());
-        Ok(Self { plan, source: Source::Listed(MatList::new(members)?) })
+        Ok(Self { plan, source: Source::Listed(Box::new(MatList::new(members)?)) })
     }
 }
 

@@ -11,8 +11,8 @@ mod process;
 mod runner;
 
 pub use anyhow::{Context, Result, bail, ensure};
+pub use call::{Call, Outcome};
 pub(crate) use call::{argument, call};
-pub use call::{Arguments, Call, Outcome};
 pub use case::{Case, Listing, Place, Sizes, Style};
 pub use engine::Engine;
 use ferroblas::{Coefficient, Element, Quotient, Scalar};

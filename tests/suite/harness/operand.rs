@@ -111,7 +111,8 @@ impl<T: Stored> Operand<T> {
     fn compare(&self, now: &[Vec<T>], then: &[Vec<T>]) -> Result<()> {
         for ((now, then), carrier) in now.iter().zip(then).zip(&self.plan.carriers) {
             if cast_slice::<T, u8>(now) != cast_slice::<T, u8>(then) {
-                let mut changed = (0..now.len()).filter(|&at| bytes_of(&now[at]) != bytes_of(&then[at]));
+                let mut changed =
+                    (0..now.len()).filter(|&at| bytes_of(&now[at]) != bytes_of(&then[at]));
                 let at = changed.next().expect("they differ");
                 bail!(
                     "{} at offset {} went from {:?} to {:?}, and {} more changed",
@@ -141,7 +142,8 @@ pub fn run<I: Stored, O: Stored, R: Debug, const M: usize, const N: usize>(
     let once = |outputs: &mut [&mut Operand<O>; N]| -> Result<(R, Vec<_>)> {
         let returned = {
             let inputs = inputs.iter().map(|it| it.lend()).collect::<Result<Vec<_>>>()?;
-            let mut outputs = outputs.iter_mut().map(|it| it.lend_mut()).collect::<Result<Vec<_>>>()?;
+            let mut outputs =
+                outputs.iter_mut().map(|it| it.lend_mut()).collect::<Result<Vec<_>>>()?;
             let inputs = inputs.as_array().expect("there are M").each_ref();
             call(inputs, outputs.as_mut_array().expect("there are N").each_mut())?
         };
@@ -192,7 +194,8 @@ fn prepare(
         }
         matrix
     };
-    let matrices = (0..if shape.is_unread { 0 } else { plan.matrices().len() }).map(matrix).collect();
+    let matrices =
+        (0..if shape.is_unread { 0 } else { plan.matrices().len() }).map(matrix).collect();
     (plan, matrices)
 }
 
@@ -217,10 +220,12 @@ fn gather<T: Stored>(plan: &Plan, images: &[Vec<T>]) -> Vec<Matrix> {
     let matrix = |&member: &(usize, usize)| {
         let conj = plan.carriers[member.0].site.conj && T::FORMAT.is_complex;
         let image = &images[member.0];
-        Matrix::from_fn(plan.shape.size, plan.band, |row, col| match plan.position(member, row, col) {
-            Some(position) if conj => image[position].widen().conj(),
-            Some(position) => image[position].widen(),
-            None => Complex64::ONE,
+        Matrix::from_fn(plan.shape.size, plan.band, |row, col| {
+            match plan.position(member, row, col) {
+                Some(position) if conj => image[position].widen().conj(),
+                Some(position) => image[position].widen(),
+                None => Complex64::ONE,
+            }
         })
     };
     plan.matrices().iter().map(matrix).collect()

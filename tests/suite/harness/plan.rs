@@ -128,14 +128,16 @@ impl Plan {
         rng: &mut Rng,
     ) -> Self {
         let (Kind(scheme, _), is_lower) = (shape.kind, case.lower);
-        let [below, above] = if scheme == Scheme::Banded { case.bandwidths } else { [usize::MAX; 2] };
+        let [below, above] =
+            if scheme == Scheme::Banded { case.bandwidths } else { [usize::MAX; 2] };
         let band = match (shape.kind.is_triangle(), is_lower) {
             (false, _) => Band { below, above },
             (true, true) => Band { below, above: 0 },
             (true, false) => Band { below: 0, above },
         };
 
-        variation.listing = if shape.count.is_some() { variation.listing } else { Listing::Strided };
+        variation.listing =
+            if shape.count.is_some() { variation.listing } else { Listing::Strided };
         let is_list = variation.listing != Listing::Strided;
         let is_transposed = variation.transposed && (is_list || scheme != Scheme::Dense);
         let (rows, cols) = if is_transposed { (shape.size.1, shape.size.0) } else { shape.size };
@@ -143,8 +145,11 @@ impl Plan {
         let band_storage = spare.map(|spare| {
             // A triangle's spare diagonals are the other triangle's.
             let other = if shape.kind.is_triangle() { spare } else { 0 };
-            let [below, above] =
-                if is_lower { [band.below, band.above + other] } else { [band.below + other, band.above] };
+            let [below, above] = if is_lower {
+                [band.below, band.above + other]
+            } else {
+                [band.below + other, band.above]
+            };
             if is_transposed { Band { below, above }.t() } else { Band { below, above } }
         });
         let [rows, cols] = match (scheme, band_storage.zip(spare)) {
@@ -192,9 +197,13 @@ impl Plan {
 
     /// An empty list with no memory.
     pub fn absent(case: &Case) -> Self {
-        let variation = Variation { listing: Listing::InOrder, sliced: false, ..case.variations[0] };
+        let variation =
+            Variation { listing: Listing::InOrder, sliced: false, ..case.variations[0] };
         let shape = Shape::dense("", (0, 0)).batch(Some(0));
-        Self { carriers: vec![], ..Self::new(case, shape, variation, false, &mut Rng::with_seed(0)) }
+        Self {
+            carriers: vec![],
+            ..Self::new(case, shape, variation, false, &mut Rng::with_seed(0))
+        }
     }
 
     /// The carrier of each of the operand's matrices, and its index there.
@@ -239,7 +248,11 @@ impl fmt::Display for Plan {
             write!(f, " band({}, {}){of}", self.band.below, self.band.above)?;
         }
         f.write_str(word(self.is_transposed, " transposed"))?;
-        if is_unread { f.write_str(" all NaN") } else { write!(f, " {:?}", self.variation.values) }?;
+        if is_unread {
+            f.write_str(" all NaN")
+        } else {
+            write!(f, " {:?}", self.variation.values)
+        }?;
         for Carrier { site, placement } in &self.carriers {
             let strides = &placement.strides[..if count.is_some() { 3 } else { 2 }];
             write!(f, ", {:?} {strides:?}+{}", site.place, site.layout.offset)?;

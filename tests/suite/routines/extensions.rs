@@ -20,7 +20,8 @@ pub fn combine<T: Tested>(call: Call<T>, sizes: Sizes) -> Routine {
         let ([m, n, _], [alpha, beta]) = (case.dims, call.coefficients(case));
         let shape = |name, is_unread| Some(Shape::dense(name, (m, n)).unread_if(is_unread));
         let [no_a, no_b] = [alpha, beta].map(|coefficient| coefficient == Complex64::ZERO);
-        let shapes = [shape("A", no_a), shape("B", no_b), shape("C", no_b || call.takes("b")), None];
+        let shapes =
+            [shape("A", no_a), shape("B", no_b), shape("C", no_b || call.takes("b")), None];
         let Outcome { before: [a, b, c, _], after: [result, _] } = call.run(case, shapes)?;
         let b = b.first().unwrap_or(&c[0]);
         Ok(Expected::check_each(result[0].entries(), |row, col| {
@@ -35,7 +36,8 @@ fn scale_lines<T: Tested>(call: Call<T>, axis: usize) -> Routine {
     Routine::calling(call, Sizes::MATRIX, move |case, call| {
         let [m, n, _] = case.dims;
         let [a, c] = ["A", "C"].map(|name| Shape::dense(name, (m, n)));
-        let shapes = [Some(a), Some(Shape::vector("x", [m, n][axis])), Some(c.unread_if(true)), None];
+        let shapes =
+            [Some(a), Some(Shape::vector("x", [m, n][axis])), Some(c.unread_if(true)), None];
         let Outcome { before: [a, x, ..], after: [result, _] } = call.run(case, shapes)?;
         Ok(Expected::check_each(result[0].entries(), |row, col| {
             let factor = x[0].get([row, col][axis], 0);

@@ -28,11 +28,15 @@ pub fn routines() -> [(&'static str, Routine); 6] {
 fn gemm_half<H: Half + Number, O: HalfOutput<H> + Number>() -> Routine {
     Routine::new("gemm_half", Sizes::PRODUCT, |case| {
         let ([m, n, k], [alpha, beta]) = (case.dims, case.multipliers.map(|it| it.value.re as f32));
-        let input = |name, size| Operand::<H>::input(case, Shape::dense(name, size).unread_if(alpha == 0.0));
+        let input = |name, size| {
+            Operand::<H>::input(case, Shape::dense(name, size).unread_if(alpha == 0.0))
+        };
         let (a, b) = (input("A", (m, k))?, input("B", (k, n))?);
         let mut c = Operand::<O>::output(case, Shape::dense("C", (m, n)).unread_if(beta == 0.0))?;
         case.note(format!("α = {alpha}, β = {beta}"));
-        run([&a, &b], [&mut c], &|[a, b], [c]| case.blas().gemm_half::<H, O>(alpha, a, b, beta, c))?;
+        run([&a, &b], [&mut c], &|[a, b], [c]| {
+            case.blas().gemm_half::<H, O>(alpha, a, b, beta, c)
+        })?;
 
         let [alpha, beta]: [Complex64; 2] = [alpha.widen(), beta.widen()];
         let product = Product::new(alpha, &a.before[0], &b.before[0]).plus(beta, &c.before[0]);

@@ -134,7 +134,12 @@ fn with_pivots(matrices: &[Matrix], pivots: &[usize]) -> Vec<Lu> {
     matrices.iter().enumerate().map(lu).collect()
 }
 
-fn check_inverses(format: Format, factors: &[Lu], results: &[Matrix], status: &[Singular]) -> Result<()> {
+fn check_inverses(
+    format: Format,
+    factors: &[Lu],
+    results: &[Matrix],
+    status: &[Singular],
+) -> Result<()> {
     check_status(status, factors)?;
     each_matrix(results, |index, x| match factors[index].first_zero_pivot() {
         Some(_) => Ok(()),
@@ -143,7 +148,8 @@ fn check_inverses(format: Format, factors: &[Lu], results: &[Matrix], status: &[
 }
 
 fn check_status(status: &[Singular], factors: &[Lu]) -> Result<()> {
-    let singular = |(matrix, lu): (usize, &Lu)| Some(Singular { matrix, pivot: lu.first_zero_pivot()? });
+    let singular =
+        |(matrix, lu): (usize, &Lu)| Some(Singular { matrix, pivot: lu.first_zero_pivot()? });
     let expected: Vec<_> = factors.iter().enumerate().filter_map(singular).collect();
     match (0..=status.len()).find(|&at| status.get(at) != expected.get(at)) {
         Some(at) => bail!("the status has {:?}, expected {:?}", status.get(at), expected.get(at)),

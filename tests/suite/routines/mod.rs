@@ -51,7 +51,10 @@ impl Routine {
         sizes: Sizes,
         check: impl Fn(&Case, Call<T>) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { arguments: call.arguments, ..Self::new(call.name, sizes, move |case| check(case, call)) }
+        Self {
+            arguments: call.arguments,
+            ..Self::new(call.name, sizes, move |case| check(case, call))
+        }
     }
 
     /// Checks `cases` random cases, after `adjust` has changed each.
@@ -137,7 +140,10 @@ fn check_copies(copies: &[Matrix], originals: &[Matrix]) -> Result<()> {
         assert_eq!(copy.shape(), original.shape());
         let wrong = copy.entries().find(|&(row, col, it)| bits(it) != bits(original.get(row, col)));
         if let Some((row, col, got)) = wrong {
-            bail!("matrix {index} at ({row}, {col}): got {got}, expected {}", original.get(row, col));
+            bail!(
+                "matrix {index} at ({row}, {col}): got {got}, expected {}",
+                original.get(row, col)
+            );
         }
     }
     Ok(())

@@ -3,7 +3,9 @@
 use ferroblas_testkit::{Complex64, Format, Matrix, Product};
 
 use super::{Routine, batch_count, each_matrix, needs_probe};
-use crate::harness::{Call, Case, Kind, Meaning, Outcome, Result, Scheme, Shape, Sizes, Tested, call};
+use crate::harness::{
+    Call, Case, Kind, Meaning, Outcome, Result, Scheme, Shape, Sizes, Tested, call,
+};
 
 pub const SYMMETRIC: Kind = Kind(Scheme::Dense, Meaning::Symmetric);
 pub const HERMITIAN: Kind = Kind(Scheme::Dense, Meaning::Hermitian);
@@ -56,12 +58,11 @@ pub fn product<T: Tested>(
     Routine::calling(call, sizes, move |case, call| {
         let ([m, n, k], [alpha, beta]) = (case.dims, call.coefficients(case));
         let b_size = if formula == Formula::Plain { (k, n) } else { (n, k) };
-        let shapes = [("A", (m, k), alpha, 0), ("B", b_size, alpha, 1), ("C", (m, n), beta, 2)].map(
-            |(name, size, coefficient, operand)| {
+        let shapes = [("A", (m, k), alpha, 0), ("B", b_size, alpha, 1), ("C", (m, n), beta, 2)]
+            .map(|(name, size, coefficient, operand)| {
                 let shape = Shape::new(name, size, kinds[operand]).batch(batch_count(case, sizes));
                 shape.unread_if(coefficient == Complex64::ZERO)
-            },
-        );
+            });
         let outcome = call.run(case, [Some(shapes[0]), Some(shapes[1]), Some(shapes[2]), None])?;
         check(case, T::FORMAT, formula, [alpha, beta], shapes, outcome)
     })

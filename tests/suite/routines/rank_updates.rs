@@ -8,7 +8,8 @@ use crate::harness::Scheme::{Dense, Packed};
 use crate::harness::{Kind, Sizes, Tested, call};
 
 pub fn routines<T: Tested>() -> Vec<Routine> {
-    let update = |call, formula, c| product(call, Sizes::MATRIX, formula, [Kind::DENSE, Kind::DENSE, c]);
+    let update =
+        |call, formula, c| product(call, Sizes::MATRIX, formula, [Kind::DENSE, Kind::DENSE, c]);
     vec![
         update(call!(ger(alpha, a, b, c)), Transposed, Kind(Dense, General)),
         update(call!(gerc(alpha, a, b, c)), Adjoint, Kind(Dense, General)),

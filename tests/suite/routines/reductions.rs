@@ -20,9 +20,13 @@ pub fn routines<T: Tested>() -> Vec<Routine> {
         dot::<T>("dotc", true, |blas, x, y| blas.dotc(x, y)),
         dot::<T>("dotc_into", true, |blas, x, y| scalar(blas, |it| blas.dotc_into(x, y, it))),
         norm::<T>("asum", reduce::asum, never, |blas, x| blas.asum(x)),
-        norm::<T>("asum_into", reduce::asum, never, |blas, x| scalar(blas, |it| blas.asum_into(x, it))),
+        norm::<T>("asum_into", reduce::asum, never, |blas, x| {
+            scalar(blas, |it| blas.asum_into(x, it))
+        }),
         norm::<T>("nrm2", reduce::nrm2, flushed, |blas, x| blas.nrm2(x)),
-        norm::<T>("nrm2_into", reduce::nrm2, flushed, |blas, x| scalar(blas, |it| blas.nrm2_into(x, it))),
+        norm::<T>("nrm2_into", reduce::nrm2, flushed, |blas, x| {
+            scalar(blas, |it| blas.nrm2_into(x, it))
+        }),
         search::<T>("amax", reduce::amax, |blas, x| blas.amax(x)),
         search::<T>("amax_into", reduce::amax, |blas, x| index(blas, |it| blas.amax_into(x, it))),
         search::<T>("amin", reduce::amin, |blas, x| blas.amin(x)),

@@ -13,7 +13,8 @@ use crate::harness::{Suite, Test, Tested, call, each_type, ensure, run};
 const CASES_FACTOR: u32 = 100;
 
 pub fn routines<T: Tested>() -> Vec<Routine> {
-    let mut routines = vec![Routine::calling(call!(rot(real_alpha, beta, c, d)), Sizes::VECTOR, rot::<T>)];
+    let mut routines =
+        vec![Routine::calling(call!(rot(real_alpha, beta, c, d)), Sizes::VECTOR, rot::<T>)];
     if !T::IS_COMPLEX {
         routines.push(Routine::new("rotm", Sizes::VECTOR, rotm::<T::Real>));
     }
@@ -100,15 +101,19 @@ fn rotg<T: Tested>(test: &Test) -> Result<()> {
 }
 
 fn check_givens<T: Tested>(a: Complex64, b: Complex64, rotation: Givens<T>) -> Result<()> {
-    let (format, [c, s, r]) = (T::FORMAT, [rotation.c.widen(), rotation.s.widen(), rotation.r.widen()]);
+    let (format, [c, s, r]) =
+        (T::FORMAT, [rotation.c.widen(), rotation.s.widen(), rotation.r.widen()]);
     let tolerance = format.gamma(8);
     Expected::within(Complex64::ONE, tolerance).check(c * c + s * s.conj()).context("c² + |s|²")?;
 
     // In units of the larger input, the definition can be evaluated as it stands.
-    let unit = [a.re, a.im, b.re, b.im].into_iter().fold(format.min_subnormal(), |max, x| max.max(x.abs()));
+    let unit = [a.re, a.im, b.re, b.im]
+        .into_iter()
+        .fold(format.min_subnormal(), |max, x| max.max(x.abs()));
     let (x, y) = (a.unscale(unit), b.unscale(unit));
     let norm = x.norm().hypot(y.norm());
-    let leader = if format.is_complex || a.norm() > b.norm() || b == Complex64::ZERO { a } else { b };
+    let leader =
+        if format.is_complex || a.norm() > b.norm() || b == Complex64::ZERO { a } else { b };
     let leader = leader.unscale(leader.re.abs().max(leader.im.abs()));
     let phase = if leader.is_nan() { Complex64::ONE } else { leader / leader.norm() };
     let expected = |value: Complex64, underflow: f64| {
@@ -132,8 +137,14 @@ fn rotmg<R: Real + Number>(test: &Test) -> Result<()> {
     // The weighted squares d·x² and their quotients have to be representable.
     let reach = R::FORMAT.max.log2() / 7.0;
     let inputs = |reach: f64| [(); 4].map(|()| magnitude(-reach..reach).prop_map(R::from_f64));
-    let extreme_weights = [magnitude(-3.0 * reach..3.0 * reach), magnitude(-3.0 * reach..3.0 * reach), magnitude(-2.0..2.0), magnitude(-2.0..2.0)];
-    let inputs = prop_oneof![inputs(2.0), inputs(reach), extreme_weights.prop_map(|it| it.map(R::from_f64))];
+    let extreme_weights = [
+        magnitude(-3.0 * reach..3.0 * reach),
+        magnitude(-3.0 * reach..3.0 * reach),
+        magnitude(-2.0..2.0),
+        magnitude(-2.0..2.0),
+    ];
+    let inputs =
+        prop_oneof![inputs(2.0), inputs(reach), extreme_weights.prop_map(|it| it.map(R::from_f64))];
     test.for_all("", test.cases() * CASES_FACTOR, inputs, |[d1, d2, x1, y1]| {
         let rotation = Blas::cpu().rotmg([d1, d2], x1, y1);
         check_modified_givens([d1, d2, x1, y1].map(R::to_f64), rotation)

@@ -6,7 +6,9 @@ use ferroblas_testkit::Matrix;
 
 use super::{Routine, batch_count, check_copies};
 use crate::harness::Meaning::{General, Triangular};
-use crate::harness::{Case, Kind, Lent, Operand, Scheme, Shape, Shaped, Sizes, Stored, Tested, run};
+use crate::harness::{
+    Case, Kind, Lent, Operand, Scheme, Shape, Shaped, Sizes, Stored, Tested, run,
+};
 
 const BAND: Kind = Kind(Scheme::Banded, General);
 const TRIANGLE: Kind = Kind(Scheme::Dense, Triangular);
@@ -32,10 +34,19 @@ pub fn routines<T: Tested>() -> Vec<Routine> {
         convert::<T>("upload_matrix", MATRIX, Kind::DENSE, upload::<T, form::Matrix>),
         convert::<T>("upload_batch", MATRIX.batched(), Kind::DENSE, upload::<T, form::Batch>),
         convert::<T>("upload_triangle", MATRIX, TRIANGLE, upload_single::<T, form::Triangle>),
-        convert::<T>("upload_band_triangle", SQUARE, BAND_TRIANGLE, upload_single::<T, form::BandedTriangle>),
+        convert::<T>(
+            "upload_band_triangle",
+            SQUARE,
+            BAND_TRIANGLE,
+            upload_single::<T, form::BandedTriangle>,
+        ),
         convert::<T>("upload_packed", SQUARE, PACKED, upload_single::<T, form::Packed>),
-        convert::<T>("to_banded", MATRIX, BAND, |blas, a| blas.to_dense(&blas.to_banded(a)?)?.to_vec()),
-        convert::<T>("to_packed", SQUARE, TRIANGLE, |blas, a| blas.to_dense(&blas.to_packed(a)?)?.to_vec()),
+        convert::<T>("to_banded", MATRIX, BAND, |blas, a| {
+            blas.to_dense(&blas.to_banded(a)?)?.to_vec()
+        }),
+        convert::<T>("to_packed", SQUARE, TRIANGLE, |blas, a| {
+            blas.to_dense(&blas.to_packed(a)?)?.to_vec()
+        }),
         convert::<T>("to_dense_band", MATRIX, BAND, to_dense::<T, form::Banded>),
         convert::<T>("to_dense_triangle", MATRIX, TRIANGLE, to_dense::<T, form::Triangle>),
         convert::<T>("to_dense_packed", SQUARE, PACKED, to_dense::<T, form::Packed>),

@@ -22,7 +22,8 @@ pub enum Side {
 }
 
 pub fn routines<T: Tested>() -> Vec<Routine> {
-    let vector = |call, action, scheme| triangular(call, Sizes::MATRIX_VECTOR, action, Side::Left, scheme);
+    let vector =
+        |call, action, scheme| triangular(call, Sizes::MATRIX_VECTOR, action, Side::Left, scheme);
     let matrix = |call, action, side| {
         let max = if side == Side::Left { [300, 140, 300] } else { [140, 300, 300] };
         triangular(call, Sizes::up_to(max), action, side, Dense)
@@ -63,7 +64,9 @@ pub fn triangular<T: Tested>(
         each_matrix(&x, |index, x| match side {
             Side::Left => check(case, T::FORMAT, action, alpha, [&a[index], &b[index], x]),
             // Positions in the report are then those of the transpose.
-            Side::Right => check(case, T::FORMAT, action, alpha, [&a[index].t(), &b[index].t(), &x.t()]),
+            Side::Right => {
+                check(case, T::FORMAT, action, alpha, [&a[index].t(), &b[index].t(), &x.t()])
+            }
         })
     })
 }
