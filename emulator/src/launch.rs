@@ -35,7 +35,8 @@ pub struct Fault {
 /// - reaches a barrier, a shuffle or a tensor-core product with only some of its threads;
 /// - accesses memory out of bounds or misaligned;
 /// - reads shared memory that its block has not written, or races on it;
-/// - does not wait for an asynchronous copy.
+/// - does not wait for an asynchronous copy;
+/// - waits for a block that may not have started.
 ///
 /// # Safety
 /// `allocations` are sorted, disjoint ranges of addresses. Those that the kernel accesses are

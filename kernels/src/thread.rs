@@ -54,6 +54,55 @@ pub trait Thread: Copy {
     /// `counter` is valid global memory that only this method touches during the launch.
     unsafe fn arrive(self, counter: *mut u32, total: u32) -> bool;
 
+    /// Takes the next of `total` tickets, numbered from 0; after the last the counter is 0 again.
+    ///
+    /// Blocks start in no fixed order, and some only after others end. One that takes its work by
+    /// ticket may wait for the work of lower tickets, whose holders have all started.
+    ///
+    /// # Safety
+    /// `counter` is valid global memory that only this method touches during the launch.
+    unsafe fn take_ticket(self, counter: *mut u32, total: u32) -> u32;
+    /// Writes a flag. Whoever [acquires](Thread::acquire) the value sees what this thread wrote or
+    /// saw before, which after a barrier includes the writes of its block.
+    ///
+    /// # Safety
+    /// `flag` is valid global memory that other threads only release and acquire.
+    unsafe fn release(self, flag: *mut u32, value: u32);
+    /// Reads a flag that another thread may be [releasing](Thread::release).
+    ///
+    /// # Safety
+    /// As for [`Thread::release`].
+    unsafe fn acquire(self, flag: *const u32) -> u32;
+    /// Writes a word, all at once, for other blocks to [poll](Thread::poll). It orders nothing
+    /// else, which saves a round trip to memory on each side.
+    ///
+    /// # Safety
+    /// `slot` is valid global memory that other threads only post and poll.
+    unsafe fn post(self, slot: *mut u64, word: u64);
+    /// Reads a word that another thread may be [posting](Thread::post).
+    ///
+    /// # Safety
+    /// As for [`Thread::post`].
+    unsafe fn poll(self, slot: *const u64) -> u64;
+    /// Marks a turn of a loop that waits for a block with a lower ticket. The emulator, which runs
+    /// each block to its end before the next, reports it as a deadlock.
+    fn keep_waiting(self);
+
+    /// [Acquires](Thread::acquire) `flag` until it is at least `least`, and returns it.
+    ///
+    /// # Safety
+    /// As for [`Thread::release`].
+    #[inline(always)]
+    unsafe fn wait_for(self, flag: *const u32, least: u32) -> u32 {
+        loop {
+            // SAFETY: the caller's.
+            match unsafe { self.acquire(flag) } {
+                value if value >= least => return value,
+                _ => self.keep_waiting(),
+            }
+        }
+    }
+
     /// Starts copying 4, 8 or 16 bytes from global memory to shared memory, an array of `V`.
     ///
     /// It counts as a [`Thread::store_shared`] made by the [`Thread::wait_copies`] that covers it,

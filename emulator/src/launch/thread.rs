@@ -216,6 +216,12 @@ impl Thread for HostThread<'_> {
 
     #[track_caller]
     unsafe fn arrive(self, counter: *mut u32, total: u32) -> bool {
+        // SAFETY: the caller's.
+        unsafe { self.take_ticket(counter, total) == total - 1 }
+    }
+
+    #[track_caller]
+    unsafe fn take_ticket(self, counter: *mut u32, total: u32) -> u32 {
         // SAFETY: both accesses are checked, and no other thread runs between them.
         unsafe {
             let arrivals = self.load(counter).saturating_add(1);
@@ -224,8 +230,36 @@ impl Thread for HostThread<'_> {
                 fault(format_args!("{place}: the counter of {total} arrivals did not start at 0"));
             }
             self.store(counter, arrivals % total);
-            arrivals == total
+            arrivals - 1
         }
+    }
+
+    #[track_caller]
+    unsafe fn release(self, flag: *mut u32, value: u32) {
+        // SAFETY: the access is checked, and no other thread is running.
+        unsafe { self.store(flag, value) }
+    }
+
+    #[track_caller]
+    unsafe fn acquire(self, flag: *const u32) -> u32 {
+        // SAFETY: the access is checked, and no other thread is running.
+        unsafe { self.load(flag) }
+    }
+
+    #[track_caller]
+    unsafe fn post(self, slot: *mut u64, word: u64) {
+        // SAFETY: the access is checked, and no other thread is running.
+        unsafe { self.store(slot, word) }
+    }
+
+    #[track_caller]
+    unsafe fn poll(self, slot: *const u64) -> u64 {
+        // SAFETY: the access is checked, and no other thread is running.
+        unsafe { self.load(slot) }
+    }
+
+    fn keep_waiting(self) {
+        fault(format_args!("may deadlock: it waits for something that no earlier block has done"))
     }
 
     #[track_caller]

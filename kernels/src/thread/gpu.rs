@@ -194,6 +194,67 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    unsafe fn take_ticket(self, counter: *mut u32, total: u32) -> u32 {
+        let ticket;
+        // SAFETY: the caller vouches for the counter. `inc` wraps to 0 from its operand.
+        unsafe {
+            asm!(
+                "atom.relaxed.gpu.global.inc.u32 {}, [{}], {};",
+                out(reg32) ticket,
+                in(reg64) counter,
+                in(reg32) total - 1,
+                options(nostack),
+            );
+        }
+        ticket
+    }
+
+    #[inline(always)]
+    unsafe fn release(self, flag: *mut u32, value: u32) {
+        // SAFETY: the caller vouches for the flag.
+        unsafe { store!(("release.gpu.global", reg64 flag, value), ".b32", "{}", reg32 u32: a) }
+    }
+
+    #[inline(always)]
+    unsafe fn acquire(self, flag: *const u32) -> u32 {
+        let value;
+        // SAFETY: the caller vouches for the flag. It is not `pure`, so it is read every time.
+        unsafe {
+            asm!(
+                "ld.acquire.gpu.global.b32 {}, [{}];",
+                out(reg32) value,
+                in(reg64) flag,
+                options(nostack),
+            );
+        }
+        value
+    }
+
+    #[inline(always)]
+    unsafe fn post(self, slot: *mut u64, word: u64) {
+        // SAFETY: the caller vouches for the slot.
+        unsafe { store!(("relaxed.gpu.global", reg64 slot, word), ".b64", "{}", reg64 u64: a) }
+    }
+
+    #[inline(always)]
+    unsafe fn poll(self, slot: *const u64) -> u64 {
+        let word;
+        // SAFETY: the caller vouches for the slot. It is not `pure`, so it is read every time.
+        unsafe {
+            asm!(
+                "ld.relaxed.gpu.global.b64 {}, [{}];",
+                out(reg64) word,
+                in(reg64) slot,
+                options(nostack),
+            );
+        }
+        word
+    }
+
+    #[inline(always)]
+    fn keep_waiting(self) {}
+
+    #[inline(always)]
     unsafe fn copy_async<V: Copy>(self, shared_index: u32, address: *const V) {
         macro_rules! copy {
             ($cached:literal) => {
