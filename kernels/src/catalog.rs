@@ -31,15 +31,6 @@ pub fn for_each(visitor: &mut impl Visitor) {
         element::<bf16>(visitor);
     }
     visitor.visit::<Addresses>();
-    visitor.visit::<Direct<f32, 4, 4>>();
-    visitor.visit::<Direct<f32, 8, 2>>();
-    visitor.visit::<Direct<f32, 16, 1>>();
-    visitor.visit::<Direct<f64, 4, 4>>();
-    visitor.visit::<Direct<f64, 8, 2>>();
-    visitor.visit::<Direct<f64, 16, 1>>();
-    visitor.visit::<Direct<Complex32, 4, 4>>();
-    visitor.visit::<Direct<Complex32, 8, 2>>();
-    visitor.visit::<Direct<Complex32, 16, 1>>();
 
     visitor.visit::<Gemm<f32, 8, 4>>();
 }
@@ -71,13 +62,9 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<Factorize<T>>();
     visitor.visit::<Permute<T>>();
     visitor.visit::<FindZeroPivot<T>>();
-    visitor.visit::<Direct<T, 4, 1>>();
-    visitor.visit::<Direct<T, 4, 2>>();
-    visitor.visit::<Direct<T, 8, 1>>();
-    visitor.visit::<Gemm<T, 2, 2>>();
+    visitor.visit::<Direct<T, 4>>();
+    visitor.visit::<Direct<T, 8>>();
     visitor.visit::<Gemm<T, 1, 1>>();
-    visitor.visit::<Gemm<T, 1, 4>>();
-    visitor.visit::<Gemm<T, 4, 1>>();
-    visitor.visit::<Gemm<T, 4, 2>>();
+    visitor.visit::<Gemm<T, 2, 2>>();
     visitor.visit::<Gemm<T, 4, 4>>();
 }

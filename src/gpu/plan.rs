@@ -2,9 +2,11 @@
 //!
 //! Every choice is a pure function of the operation, its layouts, its type and the device.
 
+mod batched;
+
 use std::fmt::Debug;
 
-use ferroblas_kernels::batched::Tiling;
+pub use batched::BatchedPath;
 use ferroblas_kernels::{Limits, Mat, Product, Storage, Structure};
 
 use super::cublas::is_addressable;
@@ -23,8 +25,8 @@ pub(super) struct Planner {
 #[derive(Debug, PartialEq)]
 pub(super) enum ProductPath {
     Cublas,
-    /// The kernel for batches of small matrices.
-    Tiles(Tiling),
+    /// A kernel for batches of small matrices.
+    Batched(BatchedPath),
     /// The kernel for a matrix in any storage times a vector.
     MatVec,
     /// The kernel for a column times a row.
@@ -60,7 +62,7 @@ impl Planner {
         let path = if !own {
             ProductPath::Cublas
         } else if ![a, b, c].into_iter().all(Mat::is_single) {
-            Tiling::choose(product, &self.limits).map_or(ProductPath::Cublas, ProductPath::Tiles)
+            batched::choose(product, &self.limits).map_or(ProductPath::Cublas, ProductPath::Batched)
         } else if is_compact(a) || is_triangular {
             // cuBLAS takes quadratic time on bands, and is far from the memory limit on the rest.
             ProductPath::MatVec

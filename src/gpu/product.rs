@@ -1,10 +1,12 @@
 //! Products with a separate output.
 
-use ferroblas_kernels::batched::{Gemm, Micro, Tiling};
+use std::any::Any;
+
+use ferroblas_kernels::batched::{Direct, Gemm, Micro};
 use ferroblas_kernels::level2::{MatVec, Outer};
 use ferroblas_kernels::{Coefficient, Layout, Product};
 
-use super::plan::ProductPath;
+use super::plan::{BatchedPath, ProductPath};
 use super::{Call, cublas};
 use crate::op::Compact;
 use crate::{Result, Scalar};
@@ -12,21 +14,34 @@ use crate::{Result, Scalar};
 impl Call<'_> {
     pub(super) fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         match self.plan().product(&product) {
-            ProductPath::Tiles(tiling) => self.multiply_in_tiles(product, tiling),
+            ProductPath::Batched(path) => self.multiply_batch(product, path),
             ProductPath::MatVec => self.launch(&MatVec::new(product)),
             ProductPath::Outer => self.launch(&Outer::new(product)),
             ProductPath::Cublas => self.multiply_in_cublas(product),
         }
     }
 
-    fn multiply_in_tiles<T: Scalar>(&self, product: Product<T>, tiling: Tiling) -> Result<()> {
-        match tiling.micro {
-            Micro::M1N1 => self.launch(&Gemm::<T, 1, 1>::new(product, tiling)),
-            Micro::M1N4 => self.launch(&Gemm::<T, 1, 4>::new(product, tiling)),
-            Micro::M2N2 => self.launch(&Gemm::<T, 2, 2>::new(product, tiling)),
-            Micro::M4N1 => self.launch(&Gemm::<T, 4, 1>::new(product, tiling)),
-            Micro::M4N2 => self.launch(&Gemm::<T, 4, 2>::new(product, tiling)),
-            Micro::M4N4 | Micro::M8N4 => self.launch(&Gemm::<T, 4, 4>::new(product, tiling)),
+    fn multiply_batch<T: Scalar>(&self, product: Product<T>, path: BatchedPath) -> Result<()> {
+        match path {
+            BatchedPath::Direct { transposed, long } => {
+                let product = if transposed { product.transposed() } else { product };
+                if long {
+                    self.launch(&Direct::<T, 8>::new(product))
+                } else {
+                    self.launch(&Direct::<T, 4>::new(product))
+                }
+            }
+            BatchedPath::Staged(tiling) => {
+                match (tiling.micro, (&product as &dyn Any).downcast_ref()) {
+                    (Micro::M1N1, _) => self.launch(&Gemm::<T, 1, 1>::new(product, tiling)),
+                    (Micro::M2N2, _) => self.launch(&Gemm::<T, 2, 2>::new(product, tiling)),
+                    (Micro::M4N4, _) => self.launch(&Gemm::<T, 4, 4>::new(product, tiling)),
+                    (Micro::M8N4, Some(&product)) => {
+                        self.launch(&Gemm::<f32, 8, 4>::new(product, tiling))
+                    }
+                    (Micro::M8N4, None) => unreachable!("only f32 has the registers for this"),
+                }
+            }
         }
     }
 

@@ -202,8 +202,8 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
     const NAME: Name = Name { family: "gemm", element: T::KIND, variant: &[M, N] };
     const MAX_THREADS: u32 = Tiling::MAX_THREADS;
     const MIN_BLOCKS: Option<u32> = Some(match M * N * size_of::<T>() {
-        ..=8 => 3,
-        9..=128 => 2,
+        ..=32 => 3,
+        33..=128 => 2,
         _ => 1,
     });
     const TARGET: Target = Tiling::TARGET;

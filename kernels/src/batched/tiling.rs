@@ -1,17 +1,15 @@
 //! How a batched product is divided among blocks and threads.
 
-use crate::{Limits, Packet, Product, Scalar, Target, WARP};
+use crate::{Target, WARP};
 
 /// The rows and columns of C that one thread holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Micro {
     M1N1,
-    M1N4,
     M2N2,
-    M4N1,
-    M4N2,
     M4N4,
+    /// Only for `f32`.
     M8N4,
 }
 
@@ -20,10 +18,7 @@ impl Micro {
     pub const fn shape(self) -> [u32; 2] {
         match self {
             Self::M1N1 => [1, 1],
-            Self::M1N4 => [1, 4],
             Self::M2N2 => [2, 2],
-            Self::M4N1 => [4, 1],
-            Self::M4N2 => [4, 2],
             Self::M4N4 => [4, 4],
             Self::M8N4 => [8, 4],
         }
@@ -46,32 +41,13 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    pub(super) const MAX_THREADS: u32 = 256;
-    pub(super) const TARGET: Target = Target::Sm80;
+    /// The most threads that a tiling may take.
+    pub const MAX_THREADS: u32 = 256;
+    /// What the kernel is compiled for.
+    pub const TARGET: Target = Target::Sm80;
 
-    /// The fastest division of a product of dense matrices, or `None` if cuBLAS is as fast.
-    pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Self> {
-        let (m, n, k) = (product.c.rows(), product.c.cols(), product.a.cols());
-        if !Self::TARGET.runs_on(device.capability) || m.max(n) > 64 {
-            return None;
-        }
-        let micro = if n == 1 { Micro::M1N1 } else { Micro::M4N4 };
-        let _ = Packet::<T>::LEN;
-        let mut tiling = Self {
-            transposed: false,
-            micro,
-            tile: [m as u32, n as u32, k.min(16) as u32],
-            abreast: 1,
-            turns: 1,
-        };
-        tiling.abreast = (64 / tiling.threads_per_tile()).max(1);
-        if k <= 8 {
-            tiling.turns = 2;
-        }
-        Some(tiling)
-    }
-
-    fn threads_per_tile(&self) -> u32 {
+    /// The threads that hold the sums of one tile.
+    pub fn threads_per_tile(&self) -> u32 {
         let [m, n] = self.micro.shape();
         self.tile[0].div_ceil(m) * self.tile[1].div_ceil(n)
     }
