@@ -6,7 +6,9 @@ use num_complex::{Complex32, Complex64};
 
 use crate::batched::{Addresses, Direct, Gemm};
 use crate::level2::{MatVec, Outer};
-use crate::map::{Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep};
+use crate::map::{
+    Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
+};
 use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
 use crate::solve::{Factorize, FindZeroPivot, Permute, Substitute};
 use crate::{Element, Kernel, Scalar};
@@ -36,7 +38,7 @@ pub fn for_each(visitor: &mut impl Visitor) {
 }
 
 fn element<E: Element>(visitor: &mut impl Visitor) {
-    rule::<Duplicate<E>>(visitor);
+    matrix_rule::<Duplicate<E>>(visitor);
     visitor.visit::<Convert<E>>();
 }
 
@@ -45,11 +47,16 @@ fn rule<R: Rule>(visitor: &mut impl Visitor) {
     visitor.visit::<Sweep<R>>();
 }
 
+fn matrix_rule<R: Rule>(visitor: &mut impl Visitor) {
+    rule::<R>(visitor);
+    visitor.visit::<Transpose<R>>();
+}
+
 fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     element::<T>(visitor);
-    rule::<Combine<T>>(visitor);
+    matrix_rule::<Combine<T>>(visitor);
     rule::<Scale<T>>(visitor);
-    rule::<Multiply<T>>(visitor);
+    matrix_rule::<Multiply<T>>(visitor);
     rule::<Swap<T>>(visitor);
     rule::<Rotate<T>>(visitor);
     visitor.visit::<Reduce<Dot<T>>>();

@@ -145,6 +145,18 @@ impl<T: Element> Mat<T> {
         self.origin.wrapping_offset(offset)
     }
 
+    /// The addresses of dense elements from `[row, col]` on, `step` rows and columns apart.
+    #[inline(always)]
+    pub fn walk(self, [row, col]: [usize; 2], step: [usize; 2]) -> impl Fn(usize) -> *mut T {
+        let distance = |i: usize, j: usize| {
+            let down = self.layout.rows.stride.wrapping_mul(i as isize);
+            down.wrapping_add(self.layout.cols.stride.wrapping_mul(j as isize))
+        };
+        let (first, step) =
+            (self.origin.wrapping_offset(distance(row, col)), distance(step[0], step[1]));
+        move |turn| first.wrapping_offset(step.wrapping_mul(turn as isize))
+    }
+
     /// The value that `stored`, read from this operand's memory, stands for.
     #[inline(always)]
     pub fn decode(&self, stored: T) -> T {

@@ -64,6 +64,13 @@ impl Stream {
         unsafe { call!(cuStreamWaitEvent(self.as_raw(), event.raw, 0)) }
     }
 
+    /// As [`Self::synchronize`], but the thread sleeps instead of spinning, and wakes a little late.
+    pub(crate) fn synchronize_asleep(&self) -> Result<()> {
+        let flags =
+            CUevent_flags::CU_EVENT_DISABLE_TIMING.0 | CUevent_flags::CU_EVENT_BLOCKING_SYNC.0;
+        self.record_with(CUevent_flags(flags))?.synchronize()
+    }
+
     /// An event that only orders, which is cheaper than one that can be timed.
     pub(super) fn mark(&self) -> Result<Event> {
         self.record_with(CUevent_flags::CU_EVENT_DISABLE_TIMING)

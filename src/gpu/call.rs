@@ -6,7 +6,7 @@ use std::ptr;
 use ferroblas_kernels::{Geometry, Kernel, Layout, Mat};
 
 use super::plan::Planner;
-use super::{Gpu, Resources, cublas, modules};
+use super::{Gpu, Mailbox, Resources, cublas, modules};
 use crate::cuda::{Allocation, Grid, Stream};
 use crate::op::Compact;
 use crate::{Element, Result};
@@ -62,8 +62,8 @@ impl<'g> Call<'g> {
         self.resources.partials.address()
     }
 
-    pub(super) fn mailbox<T>(&self) -> *mut T {
-        self.resources.mailbox.address()
+    pub(super) fn mailbox(&self) -> &Mailbox {
+        &self.resources.mailbox
     }
 
     pub(super) fn launch<K: Kernel>(&self, kernel: &K) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Copies and the other operations on one element at a time.
 
 use ferroblas_kernels::map::{
-    Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep,
+    Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
 };
 use ferroblas_kernels::{Axis, Coefficient, Layout, Mat, Storage, Structure};
 
@@ -14,7 +14,7 @@ impl Call<'_> {
         if to.layout.is_empty() {
             Ok(())
         } else if [from, to].iter().all(|mat| mat.layout.storage() == Storage::Dense) {
-            self.map(Duplicate::default(), [from, from, to])
+            self.map_matrices(Duplicate::default(), [from, from, to])
         } else {
             self.launch(&Convert::new(from, to))
         }
@@ -32,12 +32,10 @@ impl Call<'_> {
         match (alpha.known(), a, beta.known()) {
             // This covers packed storage, which is never scaled.
             (_, None, Some(beta)) if beta == T::ONE => {}
-            (Some(alpha), Some(a), Some(beta))
-                if self.plan().combines_in_cublas([a, b.unwrap_or(c), c], [alpha, beta]) =>
-            {
+            (Some(alpha), Some(a), Some(beta)) if self.plan().combines_in_cublas(alpha, &c) => {
                 cublas::map::combine(self, alpha, a, beta, b, c)?;
             }
-            _ => self.map(Combine { alpha, beta }, [a.unwrap_or(c), b.unwrap_or(c), c])?,
+            _ => self.map_matrices(Combine { alpha, beta }, [a.unwrap_or(c), b.unwrap_or(c), c])?,
         }
         // The β of a Hermitian C is real, so the imaginary parts have not reached the real ones.
         let diagonal = c.band(0, 0);
@@ -66,7 +64,7 @@ impl Call<'_> {
         }
         let in_every_column =
             Mat::new(x.origin, Layout { cols: Axis::new(c.cols(), 0), ..x.layout });
-        self.map(Multiply::default(), [in_every_column, a, c])
+        self.map_matrices(Multiply::default(), [in_every_column, a, c])
     }
 
     pub(super) fn swap<T: Scalar>(&self, x: Mat<T>, y: Mat<T>) -> Result<()> {
@@ -90,9 +88,16 @@ impl Call<'_> {
         }
     }
 
-    fn map<R: Rule>(&self, rule: R, operands: [Mat<R::Element>; 3]) -> Result<()> {
+    fn map_matrices<R: Rule>(&self, rule: R, operands: [Mat<R::Element>; 3]) -> Result<()> {
         let operands =
             if operands[2].layout.is_row_major() { operands.map(Mat::t) } else { operands };
+        match Transpose::new(rule, operands) {
+            Some(transpose) => self.launch(&transpose),
+            None => self.map(rule, operands),
+        }
+    }
+
+    fn map<R: Rule>(&self, rule: R, operands: [Mat<R::Element>; 3]) -> Result<()> {
         match Stream::new(rule, &operands) {
             Some(stream) => self.launch(&stream),
             None => self.launch(&Sweep::new(rule, operands)),

@@ -7,6 +7,7 @@
 mod call;
 mod cublas;
 mod lu;
+mod mailbox;
 mod map;
 mod modules;
 mod plan;
@@ -19,6 +20,7 @@ use std::sync::{Mutex, PoisonError};
 
 use call::{Call, Held};
 use ferroblas_kernels::{Limits, Target};
+use mailbox::Mailbox;
 use modules::Functions;
 use plan::Planner;
 
@@ -40,8 +42,7 @@ struct Resources {
     cublas: cublas::Handle,
     /// Where a reduction's blocks meet.
     partials: Allocation,
-    /// Pinned memory for one element, which a kernel writes faster than a copy would fetch it.
-    mailbox: Allocation,
+    mailbox: Mailbox,
 }
 
 impl Gpu {
@@ -63,7 +64,7 @@ impl Gpu {
         let resources = Resources {
             cublas: cublas::Handle::new(&stream, !cublas_only)?,
             partials: Allocation::zeroed(&stream, ferroblas_kernels::reduce::SCRATCH_BYTES)?,
-            mailbox: Allocation::pinned(&stream, staging::MAILBOX_BYTES)?,
+            mailbox: Mailbox::new(&stream)?,
         };
         Ok(Self {
             planner: Planner { limits, cublas_only },

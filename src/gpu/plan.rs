@@ -9,7 +9,6 @@ use std::fmt::Debug;
 pub use batched::BatchedPath;
 use ferroblas_kernels::{Limits, Mat, Product, Storage, Structure};
 
-use super::cublas::is_addressable;
 use crate::Scalar;
 use crate::op::TriangularKind;
 
@@ -98,22 +97,12 @@ impl Planner {
         logged("triangle", b, path)
     }
 
-    /// For `C ← α·A + β·B`, given as `[A, B, C]`.
-    pub fn combines_in_cublas<T: Scalar>(
-        &self,
-        operands: [Mat<T>; 3],
-        coefficients: [T; 2],
-    ) -> bool {
-        let [a, b, c] = operands.map(|mat| mat.layout);
-        let offered =
-            operands.iter().all(|mat| mat.is_single() && mat.layout.storage() == Storage::Dense)
-                && coefficients[0] != T::ZERO;
-        // geam transposes through shared memory, which our kernel does not.
-        let transposes = || {
-            let crosses = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
-            crosses && c.rows.len.min(c.cols.len) >= 16 && [a, b, c].iter().all(is_addressable)
-        };
-        offered && (self.cublas_only || transposes())
+    /// For `C ← α·A + β·B`.
+    pub fn combines_in_cublas<T: Scalar>(&self, alpha: T, c: &Mat<T>) -> bool {
+        self.cublas_only
+            && alpha != T::ZERO
+            && c.is_single()
+            && c.layout.storage() == Storage::Dense
     }
 
     /// Given an empty vector, cuBLAS need not write a result.

@@ -11,9 +11,6 @@ use crate::op::{Compact, Home, Operand, Place, Role, Transfer, Visitor};
 use crate::storage::zeroed_vec;
 use crate::{Element, Result, cpu};
 
-/// Room for the largest element.
-pub const MAILBOX_BYTES: usize = 16;
-
 /// The stand-ins of one call.
 pub(crate) struct Staging<'c> {
     call: &'c Call<'c>,
@@ -24,9 +21,11 @@ pub(crate) struct Staging<'c> {
     /// What the host does once the stream has finished.
     deliveries: Vec<Box<dyn FnOnce()>>,
     uses_host: bool,
-    uses_mailbox: bool,
+    /// Waits for a reduction's result, which comes after all other use of the host's memory.
+    answer: Option<Answer>,
 }
 
+type Answer = Box<dyn FnOnce(&Call) -> Result<()>>;
 type Return<'c> = Box<dyn FnOnce(&mut Staging<'c>) -> Result<()>>;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +54,7 @@ impl<'c> Staging<'c> {
             returns: Vec::new(),
             deliveries: Vec::new(),
             uses_host: false,
-            uses_mailbox: false,
+            answer: None,
         }
     }
 
@@ -86,6 +85,9 @@ impl<'c> Staging<'c> {
     pub(super) fn finish(self, enqueued: Result<()>) -> Result<()> {
         if !self.uses_host {
             return enqueued;
+        }
+        if let (Ok(()), Some(answer)) = (&enqueued, self.answer) {
+            return answer(self.call);
         }
         enqueued.and(self.call.stream().synchronize())?;
         self.deliveries.into_iter().for_each(|deliver| deliver());
@@ -138,15 +140,12 @@ impl<'c> Staging<'c> {
             None if side == Side::Near => self.copy_near(compact.at(start), mat),
             None => {
                 let buffer = self.host_buffer(compact)?;
-                self.deliver(compact.at(buffer), mat);
+                // SAFETY: both are host memory of one shape that outlives `finish`.
+                self.deliveries
+                    .push(Box::new(move || unsafe { cpu::copy(compact.at(buffer), mat) }));
                 self.copy_run(start, buffer, compact.len)
             }
         }
-    }
-
-    fn deliver<E: Element>(&mut self, from: Mat<E>, to: Mat<E>) {
-        // SAFETY: both are host memory of one shape that outlives `finish`.
-        self.deliveries.push(Box::new(move || unsafe { cpu::copy(from, to) }));
     }
 
     /// Copies with a kernel, part by part if either side is not aligned for whole elements.
@@ -170,32 +169,32 @@ impl<'a> Visitor<'a> for Staging<'_> {
             return Ok(());
         }
         self.uses_host |= side == Side::Host;
+        if side == Side::Host && role == Role::Answer {
+            let destination =
+                std::mem::replace(&mut operand.mat.origin, self.call.mailbox().open());
+            self.answer = Some(Box::new(move |call| {
+                let answer = call.mailbox().receive(call.stream(), !call.plan().cublas_only)?;
+                // SAFETY: the destination is borrowed host memory.
+                unsafe { destination.write(answer) };
+                Ok(())
+            }));
+            return Ok(());
+        }
         let stored = stored_elements(operand.mat);
         let by_rows = layout.storage() == Storage::Dense && layout.is_row_major();
         let compact =
             if by_rows { Compact::row_major(stored.layout) } else { Compact::like(stored.layout) };
 
-        let start = if side == Side::Host
-            && role == Role::Overwrite
-            && compact.len == 1
-            && !self.uses_mailbox
-        {
-            self.uses_mailbox = true;
-            self.deliver(compact.at(self.call.mailbox()), stored);
-            self.call.mailbox()
-        } else {
-            let memory = self.call.allocate::<E>(compact.len)?;
-            let start = memory.address();
-            self.memory.push(Box::new(memory));
-            if role != Role::Overwrite {
-                self.fetch(stored, side, compact, start)?;
-            }
-            if role != Role::Read {
-                self.returns
-                    .push(Box::new(move |staging| staging.put_back(stored, side, compact, start)));
-            }
-            start
-        };
+        let memory = self.call.allocate::<E>(compact.len)?;
+        let start = memory.address();
+        self.memory.push(Box::new(memory));
+        if role != Role::Overwrite {
+            self.fetch(stored, side, compact, start)?;
+        }
+        if role != Role::Read {
+            self.returns
+                .push(Box::new(move |staging| staging.put_back(stored, side, compact, start)));
+        }
 
         let widen =
             |stand_in: Axis, whole: Axis| if stand_in.len < whole.len { whole } else { stand_in };

@@ -34,6 +34,8 @@ pub(crate) enum Role {
     /// Writes every stored element without reading it.
     Overwrite,
     Update,
+    /// Writes a single element, as the last thing it does.
+    Answer,
 }
 
 impl Role {

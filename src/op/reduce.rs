@@ -22,7 +22,7 @@ impl<'a, T: Scalar> Dot<'a, T> {
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.operand(&mut self.x, Role::Read)?;
         visitor.operand(&mut self.y, Role::Read)?;
-        visitor.operand(&mut self.result, Role::Overwrite)
+        visitor.operand(&mut self.result, Role::Answer)
     }
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Norm<'a, T: Scalar> {
 impl<'a, T: Scalar> Norm<'a, T> {
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.operand(&mut self.x, Role::Read)?;
-        visitor.operand(&mut self.result, Role::Overwrite)
+        visitor.operand(&mut self.result, Role::Answer)
     }
 }
 
@@ -59,6 +59,6 @@ pub(crate) struct Search<'a, T> {
 impl<'a, T: Scalar> Search<'a, T> {
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.operand(&mut self.x, Role::Read)?;
-        visitor.operand(&mut self.result, Role::Overwrite)
+        visitor.operand(&mut self.result, Role::Answer)
     }
 }

@@ -1,17 +1,20 @@
 //! Kernels that work on one element at a time.
 //!
-//! A [`Rule`] says what happens to an element. [`Stream`] applies it to contiguous memory and
-//! [`Sweep`] to any dense layout; [`Convert`] copies between storage schemes.
+//! A [`Rule`] says what happens to an element. [`Stream`] applies it to contiguous memory,
+//! [`Transpose`] to matrices stored in opposite orders and [`Sweep`] to any dense layout. [`Convert`]
+//! copies between storage schemes.
 
 mod convert;
 mod rules;
 mod stream;
 mod sweep;
+mod transpose;
 
 pub use convert::Convert;
 pub use rules::{Combine, Duplicate, Multiply, Rotate, Scale, Swap};
 pub use stream::Stream;
 pub use sweep::Sweep;
+pub use transpose::Transpose;
 
 use crate::{Element, Thread};
 

@@ -1,7 +1,8 @@
 //! A rule over dense operands with any strides.
 //!
-//! Threads run down the columns of the output. If an input is stored by rows, a block's box is
-//! square, so that the first-level cache serves the rest of each line that it touches.
+//! Threads run down the columns of the output. If an input is stored by rows, yet too small or thin
+//! for [`Transpose`](super::Transpose), a block's box is square, so that the first-level cache serves
+//! the rest of each line that it touches.
 
 use core::array;
 
@@ -49,18 +50,7 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
             array::from_fn(|turn| z.layout.stores(row + turn * down, col + turn * across));
         // SAFETY: only stored elements are touched, and each belongs to one thread.
         unsafe {
-            let walk = |mat: &Mat<T>| {
-                let distance = |i: usize, j: usize| {
-                    (i as isize)
-                        .wrapping_mul(mat.layout.rows.stride)
-                        .wrapping_add((j as isize).wrapping_mul(mat.layout.cols.stride))
-                };
-                let (first, step) = (
-                    mat.fetch(thread, matrix).origin.wrapping_offset(distance(row, col)),
-                    distance(down, across),
-                );
-                move |turn: usize| first.wrapping_offset(step.wrapping_mul(turn as isize))
-            };
+            let walk = |mat: &Mat<T>| mat.fetch(thread, matrix).walk([row, col], [down, across]);
             let (x_at, y_at, z_at) = (walk(x), walk(y), walk(z));
             let values = self.rule.resolve(thread);
             let [reads_x, reads_y] = R::reads(values);
