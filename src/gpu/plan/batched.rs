@@ -19,6 +19,8 @@ const BLOCK_BYTES: u32 = 12 << 10;
 const WHOLE_BYTES: u32 = 36 << 10;
 /// A chunk's lines fill whole cache lines.
 const LINE_BYTES: u32 = 128;
+/// About how many rows and columns are added to a tile in shared memory.
+const PADDING: u32 = 8;
 
 #[derive(Debug, PartialEq)]
 pub enum BatchedPath {
@@ -107,7 +109,10 @@ fn tiling<T: Scalar>(
         let threads = (abreast * per_tile).next_multiple_of(WARP).max(2 * WARP);
         8 * (threads - abreast * per_tile) / threads
     };
-    let candidates = [64, 128, 256].map(|threads| (threads / per_tile).max(1));
+    let least_bytes = (rows + cols + PADDING) * (k.min(128) as u32 * size).clamp(16, LINE_BYTES)
+        + rows * cols * size / 2;
+    let candidates =
+        [64, 128, 256].map(|threads| (threads / per_tile).min(WHOLE_BYTES / least_bytes).max(1));
     tiling.abreast = candidates.into_iter().min_by_key(idle_eighths).unwrap_or(1);
 
     let bytes_per_term = tiling.abreast * (rows + cols) * size;
