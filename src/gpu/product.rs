@@ -4,7 +4,7 @@ use std::any::Any;
 
 use ferroblas_kernels::batched::{Direct, Gemm, Micro};
 use ferroblas_kernels::level2::{MatVec, Outer};
-use ferroblas_kernels::{Coefficient, Layout, Product};
+use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
 
 use super::plan::{BatchedPath, ProductPath};
 use super::{Call, cublas};
@@ -64,7 +64,8 @@ impl Call<'_> {
             self.combine(one, Some(*dense), beta, None, c)?;
             return self.combine(one, Some(dense.mirrored_as(c.layout.structure)), one, None, c);
         }
-        let unscaled = self.scratch(Compact::like(c.layout))?;
+        // A complex α turns the diagonal's imaginary parts into real ones, so they are kept till then.
+        let unscaled = self.scratch(Compact::like(c.with_structure(Structure::Plain).layout))?;
         cublas::product::multiply(
             self,
             Product { alpha: one, beta: zero, c: *unscaled, ..product },

@@ -1,6 +1,6 @@
 //! Every product with a separate output.
 
-use ferroblas_kernels::{self as kernels, Structure};
+use ferroblas_kernels::{self as kernels, Layout, Structure};
 
 use super::{Factor, Operand, Role, Visitor};
 use crate::{Result, Scalar};
@@ -74,8 +74,18 @@ impl<'a, T: Scalar> Product<'a, T> {
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.coefficient(self.alpha.homes)?;
         visitor.coefficient(self.beta.homes)?;
+        // A B that is A's transpose stays so, which saves a copy and lets engines recognise a square.
+        let (a, b) = (self.a.mat, self.b.mat);
+        let is_transpose = a.origin == b.origin
+            && !self.a.place.is_list()
+            && Layout { conj: b.layout.conj, ..a.layout.transposed() } == b.layout;
         visitor.operand(&mut self.a, Role::Read)?;
-        visitor.operand(&mut self.b, Role::Read)?;
+        if is_transpose {
+            (self.b.mat, self.b.place) = (self.a.mat.t(), self.a.place);
+            self.b.mat.layout.conj = b.layout.conj;
+        } else {
+            visitor.operand(&mut self.b, Role::Read)?;
+        }
         visitor.operand(&mut self.c, Role::scaled_by(self.beta.value.known()))
     }
 }
