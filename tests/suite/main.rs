@@ -15,15 +15,29 @@
 //!
 //! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu::`.
 
-#[expect(unused, reason = "not every kind of test is here yet")]
+mod coefficient;
+mod cuda;
+mod edge_cases;
+mod errors;
 mod harness;
-#[expect(unused, reason = "not every kind of test is here yet")]
+mod interop;
+mod large;
+mod ordering;
 mod routines;
+mod view;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     harness::main(|suite| {
         routines::register(suite);
+        coefficient::register(suite);
+        cuda::register(suite);
+        edge_cases::register(suite);
+        errors::register(suite);
+        interop::register(suite);
+        large::register(suite);
+        ordering::register(suite);
+        view::register(suite);
     })
 }

@@ -22,6 +22,15 @@ impl Engine {
         ["cpu", "gpu", "cublas", "emulator", "emulator_cublas"][self as usize]
     }
 
+    /// For tests of every engine.
+    pub fn is_any(self) -> bool {
+        true
+    }
+
+    pub fn is_cpu(self) -> bool {
+        self == Self::Cpu
+    }
+
     /// Whether it goes through the CUDA driver, real or emulated.
     pub fn is_cuda(self) -> bool {
         self != Self::Cpu
@@ -37,6 +46,11 @@ impl Engine {
 
     pub fn is_cublas_only(self) -> bool {
         matches!(self, Self::Cublas | Self::EmulatorCublas)
+    }
+
+    /// Whether it keeps the guarantees that `cublas_only` gives up.
+    pub fn keeps_every_rule(self) -> bool {
+        !self.is_cublas_only()
     }
 
     /// A handle with a stream of its own.

@@ -21,8 +21,8 @@ pub use lend::{Lent, Shaped};
 pub use operand::{Operand, run};
 pub use plan::{Kind, Meaning, Scheme, Shape};
 pub use process::run_alone;
-pub(crate) use runner::each_type;
-pub use runner::{Suite, Test, main, skip};
+pub use runner::{Suite, Test, catching_panics, main, skip};
+pub(crate) use runner::{each_type, tests};
 
 /// An element type that the reference knows.
 pub trait Stored: Element + Number {}
@@ -42,5 +42,20 @@ where
 {
     fn real_coefficient(quotient: Quotient<'_, T::Real>) -> impl Coefficient<T> {
         quotient
+    }
+}
+
+/// The nearest `T` to a real number.
+pub fn number<T: Number>(value: f64) -> T {
+    T::narrow(value.into())
+}
+
+/// Fails, naming the first difference, unless element i of `got` is `expected(i)`.
+pub fn check_all<T: Element>(got: &[T], expected: impl Fn(usize) -> T) -> Result<()> {
+    match (0..got.len()).find(|&at| got[at] != expected(at)) {
+        Some(at) => {
+            bail!("element {at} of {} is {:?}, expected {:?}", got.len(), got[at], expected(at))
+        }
+        None => Ok(()),
     }
 }

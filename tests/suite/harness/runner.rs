@@ -56,7 +56,7 @@ pub struct Suite {
 impl Suite {
     /// Adds `ENGINE::name` for every engine.
     pub fn add(&mut self, name: &str, run: impl Fn(&Test) -> Result<()> + Send + Sync + 'static) {
-        self.add_on(|_| true, name, run);
+        self.add_on(Engine::is_any, name, run);
     }
 
     /// Adds `ENGINE::name` for the engines to which it `applies`.
@@ -98,7 +98,24 @@ macro_rules! each_type {
     }};
 }
 
-pub(crate) use each_type;
+/// Adds functions as the tests `ENGINE::module::function`, for the engines to which they apply. A
+/// `<T>` adds one for each scalar type.
+macro_rules! tests {
+    ($suite:ident, $module:literal, $applies:expr, <T> $($test:ident),+ $(,)?) => {{
+        fn of_type<T: $crate::harness::Tested>(suite: &mut $crate::harness::Suite, type_name: &str) {
+            $(
+                let name = format!("{}::{}::{type_name}", $module, stringify!($test));
+                suite.add_on($applies, &name, $test::<T>);
+            )+
+        }
+        $crate::harness::each_type!(of_type($suite));
+    }};
+    ($suite:ident, $module:literal, $applies:expr, $($test:ident),+ $(,)?) => {{
+        $($suite.add_on($applies, concat!($module, "::", stringify!($test)), $test);)+
+    }};
+}
+
+pub(crate) use {each_type, tests};
 
 type Body = dyn Fn(&Test) -> Result<()> + Send + Sync;
 

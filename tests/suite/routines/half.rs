@@ -14,7 +14,7 @@ pub fn register(suite: &mut Suite) {
     }
 }
 
-pub fn routines() -> [(&'static str, Routine); 6] {
+fn routines() -> [(&'static str, Routine); 6] {
     [
         ("f16", gemm_half::<f16, f16>()),
         ("f16_to_f32", gemm_half::<f16, f32>()),

@@ -63,8 +63,12 @@ impl Routine {
         let strategy = Case::strategy(test.engine, self.sizes).boxed();
         test.for_all(self.name, cases, strategy, |mut case| {
             adjust(&mut case);
-            case.report(&self.check)
+            self.check(&case)
         })
+    }
+
+    pub fn check(&self, case: &Case) -> Result<()> {
+        case.report(&self.check)
     }
 
     fn register(self, suite: &mut Suite, module: &str, type_name: &str) {

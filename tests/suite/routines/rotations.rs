@@ -23,10 +23,13 @@ pub fn routines<T: Tested>() -> Vec<Routine> {
 
 pub fn register(suite: &mut Suite) {
     fn of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
-        let once = |engine| engine == Engine::Cpu;
-        suite.add_on(once, &format!("rotations::rotg::{type_name}"), rotg::<T>);
+        suite.add_on(Engine::is_cpu, &format!("rotations::rotg::{type_name}"), rotg::<T>);
         if !T::IS_COMPLEX {
-            suite.add_on(once, &format!("rotations::rotmg::{type_name}"), rotmg::<T::Real>);
+            suite.add_on(
+                Engine::is_cpu,
+                &format!("rotations::rotmg::{type_name}"),
+                rotmg::<T::Real>,
+            );
         }
     }
     each_type!(of_type(suite));

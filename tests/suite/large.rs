@@ -1,0 +1,155 @@
+//! Sizes beyond the limits of a grid, of 32 bits, and of checking products element by element.
+
+use std::sync::{Mutex, PoisonError};
+
+use fastrand::Rng;
+use ferroblas::{Blas, Complex64, Vector};
+use ferroblas_testkit::strategy::{Layout, Values};
+use proptest::strategy::Strategy;
+
+use crate::harness::{Case, Engine, Listing, Place, Result, Sizes, Suite, Test, Tested};
+use crate::harness::{check_all, each_type, ensure, skip, tests};
+use crate::routines::{self, Routine};
+
+/// At least one routine for each operation and structure.
+const ROUTINES: [&str; 27] = [
+    "gemm",
+    "gemmt",
+    "symm",
+    "hemm_right",
+    "herk",
+    "syr2k",
+    "trmm",
+    "trsm",
+    "trsm_right",
+    "gemv",
+    "hemv",
+    "spmv",
+    "gbmv",
+    "her2",
+    "trsv",
+    "geam",
+    "axpby",
+    "rot",
+    "dotc",
+    "nrm2",
+    "amax",
+    "copy",
+    "gemm_batched",
+    "gemv_batched",
+    "trsm_batched",
+    "getrs_batched",
+    "inverse_batched",
+];
+
+pub fn register(suite: &mut Suite) {
+    fn of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
+        // Integers are summed exactly, where single precision's error bound would hide a lost term.
+        let values = if size_of::<T::Real>() == 4 { Values::Integers } else { Values::Uniform };
+        let mut routines = routines::all::<T>();
+        for name in ROUTINES {
+            let position = routines.iter().position(|routine| routine.name == name);
+            let routine = routines.swap_remove(position.expect("there is such a routine"));
+            suite.add_on(is_fast, &format!("large::{name}::{type_name}"), move |test| {
+                run(test, &routine, values)
+            });
+        }
+    }
+    each_type!(of_type(suite));
+    tests!(suite, "large", Engine::is_any, nrm2_of_many_zeros);
+    tests!(suite, "large", Engine::is_real_gpu, axpy_past_32_bits, tbmv_of_order_4_000_000);
+}
+
+fn is_fast(engine: Engine) -> bool {
+    !engine.is_emulated()
+}
+
+/// Checks one case, which is too slow to shrink.
+fn run(test: &Test, routine: &Routine, values: Values) -> Result<()> {
+    test.for_all("", 1, Case::strategy(test.engine, routine.sizes).no_shrink(), |mut case| {
+        enlarge(&mut case, routine.sizes, values);
+        routine.check(&case)
+    })
+}
+
+fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
+    let mut rng = Rng::with_seed(case.seed);
+    let is_gpu = case.engine.is_real_gpu();
+    let range = match sizes {
+        Sizes { count: 2.., .. } => 1..4,
+        Sizes { max: [_, 1, 1], .. } => 1_000_000..if is_gpu { 5_000_000 } else { 1_100_000 },
+        _ => 1000..if is_gpu { 3000 } else { 1100 },
+    };
+    case.dims = sizes.constrain([(); 3].map(|()| rng.usize(range.clone())));
+    case.count = if sizes.count > 1 { rng.usize(65_536..70_000) } else { 1 };
+    for multiplier in &mut case.multipliers {
+        if multiplier.value == Complex64::ZERO {
+            multiplier.value = Complex64::new(-2.0, 1.0);
+        }
+    }
+    for variation in &mut case.variations {
+        let site = &mut variation.sites[0];
+        site.layout = Layout { padding: [0, site.layout.padding[1], 0], ..site.layout.writable() };
+        site.place = if site.place == Place::Host { Place::Host } else { Place::Device };
+        variation.values = values;
+        if variation.listing == Listing::Mixed {
+            variation.listing = Listing::Shuffled;
+        }
+    }
+}
+
+/// Runs `check` while no other test of more than 2³¹ elements does, and frees their memory.
+fn with_much_memory(blas: &Blas, check: impl FnOnce() -> Result<()>) -> Result<()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let Some(device) = blas.device() else { return check() };
+    if device.properties().memory_bytes < 30 << 30 {
+        return skip("it needs a GPU with 30 GiB");
+    }
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    check()?;
+    Ok(blas.synchronize().and_then(|()| device.trim_pool())?)
+}
+
+fn nrm2_of_many_zeros(test: &Test) -> Result<()> {
+    let blas = test.blas();
+    let check = |zeros: usize| {
+        let mut x: Vector<f32> = blas.zeros(zeros + 1)?;
+        blas.copy(&[3.0], x.slice_mut(zeros..))?;
+        assert_eq!((blas.nrm2(&x)?, blas.asum(&x)?, blas.dot(&x, &x)?), (3.0, 3.0, 9.0));
+        assert_eq!(blas.amax(&x)?, Some(zeros));
+        Ok(())
+    };
+    match test.engine {
+        Engine::Gpu | Engine::Cublas => with_much_memory(blas, || check(1 << 31)),
+        Engine::Cpu => check(1 << 25),
+        Engine::Emulator | Engine::EmulatorCublas => check(1 << 18),
+    }
+}
+
+fn axpy_past_32_bits(test: &Test) -> Result<()> {
+    let (blas, len) = (test.blas(), (1_usize << 31) + 1001);
+    with_much_memory(blas, || {
+        let (mut x, mut y): (Vector<f32>, Vector<f32>) = (blas.zeros(len)?, blas.zeros(len)?);
+        let marks = [0, (1 << 30) + 1, (1 << 31) - 1, 1 << 31, len - 1];
+        marks.iter().try_for_each(|&at| blas.copy(&[1.0], x.slice_mut(at..=at)))?;
+        blas.axpy(2.0, &x, &mut y)?;
+        // An offset of one element rules out wide loads.
+        blas.axpy(3.0, x.slice(1..), y.slice_mut(1..))?;
+        for at in marks {
+            let (got, expected) = (y.slice(at..=at).to_vec()?, if at == 0 { 2.0 } else { 5.0 });
+            ensure!(got == [expected], "element {at} is {got:?}, expected {expected}");
+        }
+        check_all(&[blas.asum(&y)?], |_| 22.0)
+    })
+}
+
+fn tbmv_of_order_4_000_000(test: &Test) -> Result<()> {
+    let (blas, n) = (test.blas(), 4_000_000);
+    let integer = |at: usize| Complex64::new((at % 7) as f64 - 3.0, (at % 5) as f64 - 2.0);
+    let band = blas.matrix(3, n, &(0..3 * n).map(integer).collect::<Vec<_>>())?;
+    let mut x = blas.vector(&(0..n).map(integer).collect::<Vec<_>>())?;
+    blas.tbmv(band.view().as_banded(n, 2, 0).lower(), &mut x)?;
+    check_all(&x.to_vec()?, |row| {
+        (row.saturating_sub(2)..=row).map(|col| integer(3 * col + row - col) * integer(col)).sum()
+    })
+}
