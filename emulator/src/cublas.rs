@@ -1,4 +1,4 @@
-//! The part of cuBLAS that ferroblas uses, as plain loops.
+//! The part of cuBLAS that ferroblas and its benchmark use, as plain loops.
 //!
 //! Arguments are refused as cuBLAS refuses them, and an operand that is misaligned or outside
 //! device memory is a fault. Where cuBLAS is known to give an answer that ferroblas may not pass
@@ -45,24 +45,38 @@ macro_rules! functions {
 /// Exports routines. Each has one or more rows of symbols for S, D, C and Z, with `_` for none,
 /// and then its parameters and its body. `T` is the scalar type and `R` its real type; `with`
 /// defines a variable that tells the rows apart.
+///
+/// `Int` and `Position` are `i64`, or `i32` in a row that ends in `: i32`. The body always gets an
+/// `Int` as an `i64`.
 macro_rules! routines {
     ($(
-        $([$s:tt $d:tt $c:tt $z:tt] $(with $name:ident = $value:expr,)?)+
+        $([$s:tt $d:tt $c:tt $z:tt $(: $int:ty)?] $(with $name:ident = $value:expr,)?)+
         fn $parameters:tt $body:block
     )*) => {$($(
-        routines!(@one $s f32, f32, $parameters {$(let $name = $value;)? $body});
-        routines!(@one $d f64, f64, $parameters {$(let $name = $value;)? $body});
+        routines!(@one $s f32, f32, [$($int)?] $parameters {$(let $name = $value;)? $body});
+        routines!(@one $d f64, f64, [$($int)?] $parameters {$(let $name = $value;)? $body});
         routines!(@one $c num_complex::Complex32, ferroblas_cublas_sys::cuComplex,
-            $parameters {$(let $name = $value;)? $body});
+            [$($int)?] $parameters {$(let $name = $value;)? $body});
         routines!(@one $z num_complex::Complex64, ferroblas_cublas_sys::cuDoubleComplex,
-            $parameters {$(let $name = $value;)? $body});
+            [$($int)?] $parameters {$(let $name = $value;)? $body});
     )+)*};
     (@one _ $($rest:tt)*) => {};
-    (@one $name:ident $scalar:ty, $bound:ty, ($state:ident, $($parameters:tt)*) $body:block) => {
-        symbol!($name<$scalar as $bound>(handle: $crate::cublas::Handle, $($parameters)*) {
-            let $state = $crate::cublas::HANDLES.get(handle)?;
-            $body
-        });
+    (@one $name:ident $scalar:ty, $bound:ty, [] $($rest:tt)*) => {
+        routines!(@one $name $scalar, $bound, [i64] $($rest)*);
+    };
+    (@one $name:ident $scalar:ty, $bound:ty, [$int:ty]
+        ($state:ident, $($parameter:ident: $type:ty),* $(,)?) $body:block) => {
+        #[allow(dead_code)]
+        const _: () = {
+            type Int = $int;
+            type Position = $int;
+            symbol!($name<$scalar as $bound>(handle: $crate::cublas::Handle, $($parameter: $type),*) {
+                type Int = i64;
+                $(let $parameter: $type = $parameter.into();)*
+                let $state = $crate::cublas::HANDLES.get(handle)?;
+                $body
+            });
+        };
     };
 }
 

@@ -71,9 +71,10 @@ fn invert<T: Scalar>(lu: Matrix<T>, exchanges: &[usize], c: Matrix<T>) -> Result
 
 routines! {
     [cublasSgemmBatched_64 cublasDgemmBatched_64 cublasCgemmBatched_64 cublasZgemmBatched_64]
-    fn(state, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const T,
-        a: *const *const T, lda: i64, b: *const *const T, ldb: i64, beta: *const T,
-        c: *const *mut T, ldc: i64, count: i64) {
+    [cublasSgemmBatched cublasDgemmBatched cublasCgemmBatched cublasZgemmBatched: i32]
+    fn(state, op_a: Op, op_b: Op, m: Int, n: Int, k: Int, alpha: *const T,
+        a: *const *const T, lda: Int, b: *const *const T, ldb: Int, beta: *const T,
+        c: *const *mut T, ldc: Int, count: Int) {
         let coefficients = [state.read(alpha)?, state.read(beta)?];
         for i in 0..size(count)? {
             let operands = [(entry(a, i)?, lda), (entry(b, i)?, ldb), (entry(c, i)?, ldc)];
@@ -83,9 +84,11 @@ routines! {
 
     [cublasSgemmStridedBatched_64 cublasDgemmStridedBatched_64
         cublasCgemmStridedBatched_64 cublasZgemmStridedBatched_64]
-    fn(state, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const T,
-        a: *const T, lda: i64, stride_a: c_longlong, b: *const T, ldb: i64, stride_b: c_longlong,
-        beta: *const T, c: *mut T, ldc: i64, stride_c: c_longlong, count: i64) {
+    [cublasSgemmStridedBatched cublasDgemmStridedBatched
+        cublasCgemmStridedBatched cublasZgemmStridedBatched: i32]
+    fn(state, op_a: Op, op_b: Op, m: Int, n: Int, k: Int, alpha: *const T,
+        a: *const T, lda: Int, stride_a: c_longlong, b: *const T, ldb: Int, stride_b: c_longlong,
+        beta: *const T, c: *mut T, ldc: Int, stride_c: c_longlong, count: Int) {
         let coefficients = [state.read(alpha)?, state.read(beta)?];
         for i in 0..size(count)? {
             let (a, b, c) = (step(a, stride_a, i), step(b, stride_b, i), step(c, stride_c, i));
@@ -105,9 +108,11 @@ routines! {
 
     [cublasSgemvStridedBatched_64 cublasDgemvStridedBatched_64
         cublasCgemvStridedBatched_64 cublasZgemvStridedBatched_64]
-    fn(state, op: Op, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64, stride_a: c_longlong,
-        x: *const T, incx: i64, stride_x: c_longlong, beta: *const T,
-        y: *mut T, incy: i64, stride_y: c_longlong, count: i64) {
+    [cublasSgemvStridedBatched cublasDgemvStridedBatched
+        cublasCgemvStridedBatched cublasZgemvStridedBatched: i32]
+    fn(state, op: Op, m: Int, n: Int, alpha: *const T, a: *const T, lda: Int, stride_a: c_longlong,
+        x: *const T, incx: Int, stride_x: c_longlong, beta: *const T,
+        y: *mut T, incy: Int, stride_y: c_longlong, count: Int) {
         let (alpha, beta) = (state.read(alpha)?, state.read(beta)?);
         for i in 0..size(count)? {
             let a = Matrix::dense(step(a, stride_a, i), m, n, lda)?.op(op)?;
@@ -116,8 +121,9 @@ routines! {
     }
 
     [cublasStrsmBatched_64 cublasDtrsmBatched_64 cublasCtrsmBatched_64 cublasZtrsmBatched_64]
-    fn(state, side: Side, fill: Fill, op: Op, diag: Diag, m: i64, n: i64, alpha: *const T,
-        a: *const *const T, lda: i64, b: *const *mut T, ldb: i64, count: i64) {
+    [cublasStrsmBatched cublasDtrsmBatched cublasCtrsmBatched cublasZtrsmBatched: i32]
+    fn(state, side: Side, fill: Fill, op: Op, diag: Diag, m: Int, n: Int, alpha: *const T,
+        a: *const *const T, lda: Int, b: *const *mut T, ldb: Int, count: Int) {
         for i in 0..size(count)? {
             let operands = [(entry(a, i)?, lda), (entry(b, i)?, ldb)];
             trsm((side, fill, op, diag), [m, n], state.read(alpha)?, operands)?;

@@ -60,31 +60,38 @@ routines! {
     with better = Ordering::Greater,
     [cublasIsamin_v2_64 cublasIdamin_v2_64 cublasIcamin_v2_64 cublasIzamin_v2_64]
     with better = Ordering::Less,
-    fn(state, n: i64, x: *const T, incx: i64, result: *mut i64) {
-        state.write(result, search(forwards(x, n, incx)?, better))?
+    [cublasIsamax_v2 cublasIdamax_v2 cublasIcamax_v2 cublasIzamax_v2: i32]
+    with better = Ordering::Greater,
+    fn(state, n: Int, x: *const T, incx: Int, result: *mut Position) {
+        state.write(result, search(forwards(x, n, incx)?, better) as _)?
     }
 
     [cublasSasum_v2_64 cublasDasum_v2_64 cublasScasum_v2_64 cublasDzasum_v2_64]
-    fn(state, n: i64, x: *const T, incx: i64, result: *mut R) {
+    [cublasSasum_v2 cublasDasum_v2 cublasScasum_v2 cublasDzasum_v2: i32]
+    fn(state, n: Int, x: *const T, incx: Int, result: *mut R) {
         state.write(result, elements(forwards(x, n, incx)?).fold(0.0, |sum, x| sum + x.abs1()))?
     }
 
     [cublasSnrm2_v2_64 cublasDnrm2_v2_64 cublasScnrm2_v2_64 cublasDznrm2_v2_64]
-    fn(state, n: i64, x: *const T, incx: i64, result: *mut R) {
+    [cublasSnrm2_v2 cublasDnrm2_v2 cublasScnrm2_v2 cublasDznrm2_v2: i32]
+    fn(state, n: Int, x: *const T, incx: Int, result: *mut R) {
         state.write(result, norm(forwards(x, n, incx)?))?
     }
 
     [cublasSdot_v2_64 cublasDdot_v2_64 cublasCdotu_v2_64 cublasZdotu_v2_64]
     with first = std::convert::identity,
     [_ _ cublasCdotc_v2_64 cublasZdotc_v2_64] with first = Matrix::conj,
-    fn(state, n: i64, x: *const T, incx: i64, y: *const T, incy: i64, result: *mut T) {
+    [cublasSdot_v2 cublasDdot_v2 _ _: i32] with first = std::convert::identity,
+    [_ _ cublasCdotc_v2 cublasZdotc_v2: i32] with first = Matrix::conj,
+    fn(state, n: Int, x: *const T, incx: Int, y: *const T, incy: Int, result: *mut T) {
         let (x, y) = (first(Matrix::strided(x, n, incx)?), Matrix::strided(y, n, incy)?);
         let pairs = elements(x).zip(elements(y));
         state.write(result, pairs.fold(<T as Element>::ZERO, |sum, (x, y)| x.fma(y, sum)))?
     }
 
     [cublasSaxpy_v2_64 cublasDaxpy_v2_64 cublasCaxpy_v2_64 cublasZaxpy_v2_64]
-    fn(state, n: i64, alpha: *const T, x: *const T, incx: i64, y: *mut T, incy: i64) {
+    [cublasSaxpy_v2 cublasDaxpy_v2 cublasCaxpy_v2 cublasZaxpy_v2: i32]
+    fn(state, n: Int, alpha: *const T, x: *const T, incx: Int, y: *mut T, incy: Int) {
         let (alpha, x, y) = (state.read(alpha)?, Matrix::strided(x, n, incx)?, output(y, n, incy)?);
         if alpha != <T as Element>::ZERO {
             fill(y, |i, _| x.get(i, 0).scaled(alpha) + y.get(i, 0));
@@ -92,19 +99,33 @@ routines! {
     }
 
     [cublasSscal_v2_64 cublasDscal_v2_64 cublasCscal_v2_64 cublasZscal_v2_64]
-    fn(state, n: i64, alpha: *const T, x: *mut T, incx: i64) {
+    [cublasSscal_v2 cublasDscal_v2 cublasCscal_v2 cublasZscal_v2: i32]
+    fn(state, n: Int, alpha: *const T, x: *mut T, incx: Int) {
         let (alpha, x) = (state.read(alpha)?, forwards(x, n, incx)?);
         fill(x, |i, _| x.get(i, 0).scaled(alpha))
     }
 
+    [cublasScopy_v2 cublasDcopy_v2 cublasCcopy_v2 cublasZcopy_v2: i32]
+    fn(_state, n: Int, x: *const T, incx: Int, y: *mut T, incy: Int) {
+        let x = Matrix::strided(x, n, incx)?;
+        fill(output(y, n, incy)?, |i, _| x.get(i, 0))
+    }
+
     [cublasSswap_v2_64 cublasDswap_v2_64 cublasCswap_v2_64 cublasZswap_v2_64]
-    fn(_state, n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64) {
+    [cublasSswap_v2 cublasDswap_v2 cublasCswap_v2 cublasZswap_v2: i32]
+    fn(_state, n: Int, x: *mut T, incx: Int, y: *mut T, incy: Int) {
         transform(output(x, n, incx)?, output(y, n, incy)?, |x, y| (y, x))
     }
 
     [cublasSrot_v2_64 cublasDrot_v2_64 cublasCrot_v2_64 cublasZrot_v2_64]
-    fn(state, n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64, c: *const R, s: *const T) {
+    [cublasSrot_v2 cublasDrot_v2 _ _: i32]
+    fn(state, n: Int, x: *mut T, incx: Int, y: *mut T, incy: Int, c: *const R, s: *const T) {
         rotate(output(x, n, incx)?, output(y, n, incy)?, state.read(c)?, state.read(s)?)
+    }
+
+    [_ _ cublasCsrot_v2 cublasZdrot_v2: i32]
+    fn(state, n: Int, x: *mut T, incx: Int, y: *mut T, incy: Int, c: *const R, s: *const R) {
+        rotate(output(x, n, incx)?, output(y, n, incy)?, state.read(c)?, state.read(s)?.into())
     }
 
     [cublasSrotm_v2_64 cublasDrotm_v2_64 _ _]

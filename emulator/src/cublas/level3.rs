@@ -79,8 +79,9 @@ fn geam<T: Scalar>(terms: [(T, Op, Dense<T>); 2], [m, n]: [i64; 2], c: Dense<T>)
 
 routines! {
     [cublasSgemm_v2_64 cublasDgemm_v2_64 cublasCgemm_v2_64 cublasZgemm_v2_64]
-    fn(state, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const T, a: *const T, lda: i64,
-        b: *const T, ldb: i64, beta: *const T, c: *mut T, ldc: i64) {
+    [cublasSgemm_v2 cublasDgemm_v2 cublasCgemm_v2 cublasZgemm_v2: i32]
+    fn(state, op_a: Op, op_b: Op, m: Int, n: Int, k: Int, alpha: *const T, a: *const T, lda: Int,
+        b: *const T, ldb: Int, beta: *const T, c: *mut T, ldc: Int) {
         let coefficients = [state.read(alpha)?, state.read(beta)?];
         gemm([op_a, op_b], [m, n, k], coefficients, [(a, lda), (b, ldb), (c, ldc)])?
     }
@@ -88,8 +89,10 @@ routines! {
     [cublasSsymm_v2_64 cublasDsymm_v2_64 cublasCsymm_v2_64 cublasZsymm_v2_64]
     with form = Form::Symmetric,
     [_ _ cublasChemm_v2_64 cublasZhemm_v2_64] with form = Form::Hermitian,
-    fn(state, side: Side, fill: Fill, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64,
-        b: *const T, ldb: i64, beta: *const T, c: *mut T, ldc: i64) {
+    [cublasSsymm_v2 cublasDsymm_v2 _ _: i32] with form = Form::Symmetric,
+    [_ _ cublasChemm_v2 cublasZhemm_v2: i32] with form = Form::Hermitian,
+    fn(state, side: Side, fill: Fill, m: Int, n: Int, alpha: *const T, a: *const T, lda: Int,
+        b: *const T, ldb: Int, beta: *const T, c: *mut T, ldc: Int) {
         let left = is_left(side)?;
         let a = Matrix::triangle(form, fill, a, if left { m } else { n }, lda)?;
         let (b, c) = (Matrix::dense(b, m, n, ldb)?, Matrix::dense(c, m, n, ldc)?);
@@ -97,16 +100,18 @@ routines! {
     }
 
     [cublasSsyrk_v2_64 cublasDsyrk_v2_64 cublasCsyrk_v2_64 cublasZsyrk_v2_64]
-    fn(state, fill: Fill, op: Op, n: i64, k: i64, alpha: *const T, a: *const T, lda: i64,
-        beta: *const T, c: *mut T, ldc: i64) {
+    [cublasSsyrk_v2 cublasDsyrk_v2 _ _: i32]
+    fn(state, fill: Fill, op: Op, n: Int, k: Int, alpha: *const T, a: *const T, lda: Int,
+        beta: *const T, c: *mut T, ldc: Int) {
         let operands = [(a, lda), (a, lda), (c, ldc)];
         let [a, _, c] = update_operands((Form::Symmetric, fill, op), [n, k], operands)?;
         rank_k(state.read(alpha)?, a, a, state.read(beta)?, c)
     }
 
     [_ _ cublasCherk_v2_64 cublasZherk_v2_64]
-    fn(state, fill: Fill, op: Op, n: i64, k: i64, alpha: *const R, a: *const T, lda: i64,
-        beta: *const R, c: *mut T, ldc: i64) {
+    [_ _ cublasCherk_v2 cublasZherk_v2: i32]
+    fn(state, fill: Fill, op: Op, n: Int, k: Int, alpha: *const R, a: *const T, lda: Int,
+        beta: *const R, c: *mut T, ldc: Int) {
         let operands = [(a, lda), (a, lda), (c, ldc)];
         let [a, _, c] = update_operands((Form::Hermitian, fill, op), [n, k], operands)?;
         rank_k(state.read(alpha)?.into(), a, a, state.read(beta)?.into(), c)
@@ -115,8 +120,9 @@ routines! {
     [cublasSsyrkx_64 cublasDsyrkx_64 cublasCsyrkx_64 cublasZsyrkx_64] with update = rank_k,
     [cublasSsyr2k_v2_64 cublasDsyr2k_v2_64 cublasCsyr2k_v2_64 cublasZsyr2k_v2_64]
     with update = rank_2k,
-    fn(state, fill: Fill, op: Op, n: i64, k: i64, alpha: *const T, a: *const T, lda: i64,
-        b: *const T, ldb: i64, beta: *const T, c: *mut T, ldc: i64) {
+    [cublasSsyr2k_v2 cublasDsyr2k_v2 _ _: i32] with update = rank_2k,
+    fn(state, fill: Fill, op: Op, n: Int, k: Int, alpha: *const T, a: *const T, lda: Int,
+        b: *const T, ldb: Int, beta: *const T, c: *mut T, ldc: Int) {
         let operands = [(a, lda), (b, ldb), (c, ldc)];
         let [a, b, c] = update_operands((Form::Symmetric, fill, op), [n, k], operands)?;
         update(state.read(alpha)?, a, b, state.read(beta)?, c)
@@ -124,16 +130,18 @@ routines! {
 
     [_ _ cublasCherkx_64 cublasZherkx_64] with update = rank_k,
     [_ _ cublasCher2k_v2_64 cublasZher2k_v2_64] with update = rank_2k,
-    fn(state, fill: Fill, op: Op, n: i64, k: i64, alpha: *const T, a: *const T, lda: i64,
-        b: *const T, ldb: i64, beta: *const R, c: *mut T, ldc: i64) {
+    [_ _ cublasCher2k_v2 cublasZher2k_v2: i32] with update = rank_2k,
+    fn(state, fill: Fill, op: Op, n: Int, k: Int, alpha: *const T, a: *const T, lda: Int,
+        b: *const T, ldb: Int, beta: *const R, c: *mut T, ldc: Int) {
         let operands = [(a, lda), (b, ldb), (c, ldc)];
         let [a, b, c] = update_operands((Form::Hermitian, fill, op), [n, k], operands)?;
         update(state.read(alpha)?, a, b, state.read(beta)?.into(), c)
     }
 
     [cublasStrmm_v2_64 cublasDtrmm_v2_64 cublasCtrmm_v2_64 cublasZtrmm_v2_64]
-    fn(state, side: Side, fill: Fill, op: Op, diag: Diag, m: i64, n: i64, alpha: *const T,
-        a: *const T, lda: i64, b: *const T, ldb: i64, c: *mut T, ldc: i64) {
+    [cublasStrmm_v2 cublasDtrmm_v2 cublasCtrmm_v2 cublasZtrmm_v2: i32]
+    fn(state, side: Side, fill: Fill, op: Op, diag: Diag, m: Int, n: Int, alpha: *const T,
+        a: *const T, lda: Int, b: *const T, ldb: Int, c: *mut T, ldc: Int) {
         let left = is_left(side)?;
         let a = Matrix::triangle(Form::triangular(diag)?, fill, a, if left { m } else { n }, lda)?;
         let (b, c) = (Matrix::dense(b, m, n, ldb)?, Matrix::dense(c, m, n, ldc)?);
@@ -141,21 +149,24 @@ routines! {
     }
 
     [cublasStrsm_v2_64 cublasDtrsm_v2_64 cublasCtrsm_v2_64 cublasZtrsm_v2_64]
-    fn(state, side: Side, fill: Fill, op: Op, diag: Diag, m: i64, n: i64, alpha: *const T,
-        a: *const T, lda: i64, b: *mut T, ldb: i64) {
+    [cublasStrsm_v2 cublasDtrsm_v2 cublasCtrsm_v2 cublasZtrsm_v2: i32]
+    fn(state, side: Side, fill: Fill, op: Op, diag: Diag, m: Int, n: Int, alpha: *const T,
+        a: *const T, lda: Int, b: *mut T, ldb: Int) {
         trsm((side, fill, op, diag), [m, n], state.read(alpha)?, [(a, lda), (b, ldb)])?
     }
 
     [cublasSgeam_64 cublasDgeam_64 cublasCgeam_64 cublasZgeam_64]
-    fn(state, op_a: Op, op_b: Op, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64,
-        beta: *const T, b: *const T, ldb: i64, c: *mut T, ldc: i64) {
+    [cublasSgeam cublasDgeam cublasCgeam cublasZgeam: i32]
+    fn(state, op_a: Op, op_b: Op, m: Int, n: Int, alpha: *const T, a: *const T, lda: Int,
+        beta: *const T, b: *const T, ldb: Int, c: *mut T, ldc: Int) {
         let terms = [(state.read(alpha)?, op_a, (a, lda)), (state.read(beta)?, op_b, (b, ldb))];
         geam(terms, [m, n], (c, ldc))?
     }
 
     [cublasSdgmm_64 cublasDdgmm_64 cublasCdgmm_64 cublasZdgmm_64]
-    fn(_state, side: Side, m: i64, n: i64, a: *const T, lda: i64, x: *const T, incx: i64,
-        c: *mut T, ldc: i64) {
+    [cublasSdgmm cublasDdgmm cublasCdgmm cublasZdgmm: i32]
+    fn(_state, side: Side, m: Int, n: Int, a: *const T, lda: Int, x: *const T, incx: Int,
+        c: *mut T, ldc: Int) {
         let left = is_left(side)?;
         let x = Matrix::diagonal(x, if left { m } else { n }, incx)?;
         let (a, c) = (Matrix::dense(a, m, n, lda)?, Matrix::dense(c, m, n, ldc)?);
