@@ -1,8 +1,35 @@
 //! The operations on the CPU.
+//!
+//! This file takes an operation apart into single matrices and known coefficients. Every `unsafe`
+//! function below it has the one requirement of [`Run::run`], passed down for parts of operands.
 
-use ferroblas_kernels::Mat;
+#![expect(clippy::needless_range_loop, reason = "register tiles read best with indices")]
 
-use crate::op::{Op, Transfer};
+mod copy;
+#[cfg(feature = "half")]
+mod half;
+mod level1;
+mod level2;
+mod level3;
+mod lu;
+mod product;
+mod scratch;
+mod simd;
+mod threads;
+
+use std::ops::Range;
+use std::slice;
+
+pub(crate) use copy::copy;
+use ferroblas_kernels::{Axis, Layout, Mat, Structure};
+use level1::formulas::{Combination, Exchange, Multiplication, Rotation};
+use level1::{map, reduce};
+use level3::Triangular;
+use product::Product;
+use simd::Line;
+use threads::{Cost, Threads};
+
+use crate::op::{self, Factor, NormKind, Op, Operand, Transfer};
 use crate::{Element, Result, Scalar};
 
 /// An operation that the CPU can run.
@@ -12,29 +39,224 @@ pub(crate) trait Run {
     unsafe fn run(&self) -> Result<()>;
 }
 
-/// Sets each stored element of `to` to that element of `from`, on the calling thread.
-///
-/// # Safety
-/// Both are host memory of one shape, and they do not overlap.
-pub(crate) unsafe fn copy<E: Element>(_from: Mat<E>, _to: Mat<E>) {
-    todo!()
+impl<E: Element> Run for Transfer<'_, E> {
+    unsafe fn run(&self) -> Result<()> {
+        // SAFETY: the operation's constructor has checked the shapes, and borrows do not overlap.
+        unsafe { copy(self.from.mat, self.to.mat) };
+        Ok(())
+    }
 }
 
 impl<T: Scalar> Run for Op<'_, T> {
     unsafe fn run(&self) -> Result<()> {
-        todo!()
+        let pool = Threads::POOL;
+        // SAFETY: the operation's constructor has checked the shapes, and borrows do not overlap.
+        unsafe {
+            match self {
+                Self::Combine(op) => combine(op),
+                Self::Scale(op) => {
+                    let scaling = Combination { alpha: None, beta: Some(known(&op.alpha)) };
+                    map::lines(&scaling, [line(&op.x); 3], op.x.rows(), pool);
+                }
+                Self::Hadamard(op) => {
+                    let layout = Layout { cols: Axis::new(op.c.cols(), 0), ..op.x.mat.layout };
+                    map::matrices(
+                        &Multiplication,
+                        [&op.c.mat, &op.a.mat, &Mat { layout, ..op.x.mat }],
+                        pool,
+                    );
+                }
+                Self::Swap(op) => {
+                    map::lines(&Exchange, [line(&op.x), line(&op.y)], op.x.rows(), pool)
+                }
+                Self::Rotate(op) => {
+                    let [h11, h12, h21, h22] = op.h.each_ref().map(known);
+                    let rotation = Rotation([h11, h12, h21.conj(), h22]);
+                    map::lines(&rotation, [line(&op.x), line(&op.y)], op.x.rows(), pool);
+                }
+                Self::Dot(op) => {
+                    *op.result.mat.origin = reduce::dot(line(&op.x), line(&op.y), op.x.rows())
+                }
+                Self::Norm(op) => {
+                    *op.result.mat.origin = match op.kind {
+                        NormKind::AbsoluteSum => reduce::absolute_sum(line(&op.x), op.x.rows()),
+                        NormKind::Euclidean => reduce::norm(line(&op.x), op.x.rows()),
+                    }
+                }
+                Self::Search(op) => {
+                    *op.result.mat.origin =
+                        reduce::search(op.wanted, line(&op.x), op.x.rows()).position()
+                }
+                Self::Product(op) => return op.run(),
+                Self::Triangular(op) => return op.run(),
+                Self::Factorize(op) => return op.run(),
+                Self::SolveFactored(op) => return op.run(),
+                Self::Invert(op) => return op.run(),
+            }
+        }
+        Ok(())
     }
 }
 
-impl<E: Element> Run for Transfer<'_, E> {
-    unsafe fn run(&self) -> Result<()> {
-        todo!()
+unsafe fn combine<T: Scalar>(op: &op::Combine<'_, T>) {
+    let combination = Combination::new(known(&op.alpha), known(&op.beta));
+    let [a, b] = [&op.a, &op.b].map(|term| &term.as_ref().unwrap_or(&op.c).mat);
+    let c = &op.c.mat;
+    // SAFETY: the operands have one shape, and the members of an output are disjoint.
+    unsafe {
+        if c.is_single() {
+            map::matrices(&combination, [c, a, b], Threads::POOL);
+            return clear_hermitian_diagonal(c);
+        }
+        for index in 0..c.count() {
+            map::matrices(
+                &combination,
+                [c, a, b].map(|mat| member(mat, index)).each_ref(),
+                Threads::POOL,
+            );
+        }
     }
 }
 
-#[cfg(feature = "half")]
-impl<H: crate::Half, O: crate::HalfOutput<H>> Run for crate::op::HalfProduct<'_, H, O> {
+impl<T: Scalar> Run for op::Product<'_, T> {
     unsafe fn run(&self) -> Result<()> {
-        todo!()
+        let (alpha, beta, plus_mirror) = (known(&self.alpha), known(&self.beta), self.plus_mirror);
+        let (a, b, c) = (&self.a.mat, &self.b.mat, &self.c.mat);
+        let cost = || Cost::product::<T>(c.rows(), c.cols(), a.cols());
+        // SAFETY: the members of an output are disjoint.
+        for_each_member(c.count(), cost, |index, threads| unsafe {
+            let product = Product {
+                alpha,
+                a: member(a, index),
+                b: member(b, index),
+                beta,
+                c: member(c, index),
+            };
+            let result =
+                if plus_mirror { product.run_with_mirror(threads) } else { product.run(threads) };
+            clear_hermitian_diagonal(&product.c);
+            result
+        })
     }
+}
+
+impl<T: Scalar> Run for op::Triangular<'_, T> {
+    unsafe fn run(&self) -> Result<()> {
+        let (kind, alpha, a, b) = (self.kind, known(&self.alpha), &self.a.mat, &self.b.mat);
+        let cost = || Triangular { kind, alpha, a: *a, b: *b }.cost();
+        // SAFETY: the members of an output are disjoint.
+        for_each_member(b.count(), cost, |index, threads| unsafe {
+            Triangular { kind, alpha, a: member(a, index), b: member(b, index) }.run(threads)
+        })
+    }
+}
+
+impl<T: Scalar> Run for op::Factorize<'_, T> {
+    unsafe fn run(&self) -> Result<()> {
+        let (a, pivots, status) = (&self.a.mat, &self.pivots.mat, &self.status.mat);
+        // SAFETY: the members of an output are disjoint, and pivots are contiguous.
+        for_each_member(
+            a.count(),
+            || lu_cost(a, a),
+            |index, threads| unsafe {
+                let a = member(a, index);
+                lu::factorize(
+                    &a,
+                    slice::from_raw_parts_mut(member(pivots, index).origin, a.rows()),
+                    threads,
+                )?;
+                *member(status, index).origin = lu::status(&a);
+                Ok(())
+            },
+        )
+    }
+}
+
+impl<T: Scalar> Run for op::SolveFactored<'_, T> {
+    unsafe fn run(&self) -> Result<()> {
+        let (lu, pivots, transposed, b) =
+            (&self.lu.mat, &self.pivots.mat, self.transposed, &self.b.mat);
+        // SAFETY: the members of an output are disjoint, and pivots are contiguous and in range.
+        for_each_member(
+            b.count(),
+            || lu_cost(lu, b),
+            |index, threads| unsafe {
+                let pivots = slice::from_raw_parts(member(pivots, index).origin, lu.rows());
+                lu::solve(&member(lu, index), pivots, transposed, &member(b, index), threads)
+            },
+        )
+    }
+}
+
+impl<T: Scalar> Run for op::Invert<'_, T> {
+    unsafe fn run(&self) -> Result<()> {
+        let (lu, pivots, inverse, status) =
+            (&self.lu.mat, &self.pivots.mat, &self.inverse.mat, &self.status.mat);
+        // SAFETY: the members of an output are disjoint, and pivots are contiguous and in range.
+        for_each_member(
+            lu.count(),
+            || lu_cost(lu, inverse),
+            |index, threads| unsafe {
+                let (lu, pivots) = (
+                    member(lu, index),
+                    slice::from_raw_parts(member(pivots, index).origin, lu.rows()),
+                );
+                *member(status, index).origin = lu::status(&lu);
+                lu::invert(&lu, pivots, &member(inverse, index), threads)
+            },
+        )
+    }
+}
+
+/// Chains of dependent divisions make small factors cost as much as larger products.
+fn lu_cost<T: Scalar>(lu: &Mat<T>, b: &Mat<T>) -> Cost {
+    Cost::product::<T>(lu.rows(), b.cols().max(16), lu.rows().max(64))
+}
+
+/// Calls `work` with each index of a batch whose members each have the given `cost`.
+#[inline]
+fn for_each_member(
+    count: usize,
+    cost: impl FnOnce() -> Cost,
+    work: impl Fn(usize, Threads) -> Result<()> + Sync,
+) -> Result<()> {
+    if count == 1 {
+        return work(0, Threads::POOL);
+    }
+    let team = Threads::POOL.team(cost().times(count), count);
+    team.split(count, 1, |mut members| members.try_for_each(|index| work(index, team.each)))
+}
+
+/// # Safety
+/// `index` is within the batch.
+#[inline(always)]
+unsafe fn member<E: Element>(batch: &Mat<E>, index: usize) -> Mat<E> {
+    // SAFETY: the table of a list on the host has an entry for each member.
+    batch.member(index, |entry| unsafe { *entry })
+}
+
+/// The imaginary parts of a Hermitian diagonal go through the arithmetic on their own, as β is
+/// real there, and are dropped here.
+#[inline]
+unsafe fn clear_hermitian_diagonal<T: Scalar>(c: &Mat<T>) {
+    if c.layout.structure == Structure::Hermitian {
+        // SAFETY: a Hermitian matrix is square and stores its diagonal.
+        (0..c.rows()).for_each(|i| unsafe { *c.at(i, i) = (*c.at(i, i)).without_im() });
+    }
+}
+
+/// Nothing on the host refers to a device scalar.
+fn known<T: Scalar>(factor: &Factor<'_, T>) -> T {
+    factor.value.factor
+}
+
+fn line<T: Scalar>(vector: &Operand<'_, T>) -> Line<T> {
+    Line::column(&vector.mat, 0)
+}
+
+/// The indices in both; an empty result does not run backwards.
+#[inline(always)]
+fn overlap(a: Range<usize>, b: Range<usize>) -> Range<usize> {
+    let start = a.start.max(b.start);
+    start..a.end.min(b.end).max(start)
 }

@@ -1,0 +1,24 @@
+//! Operations that use each element many times.
+//!
+//! Large products go to faer. Small ones, and the diagonal blocks that recursion leaves of a
+//! triangle, are computed in [`tile`]s of registers.
+
+mod faer;
+mod general;
+mod mirrored;
+mod small;
+mod strips;
+mod tile;
+mod triangular;
+
+use std::ops::Range;
+
+pub(super) use general::{general, suits_tiles_as_vector};
+pub(super) use mirrored::mirrored;
+pub(super) use triangular::Triangular;
+
+/// Two halves of `0..len`, parted at a multiple of a pack where `len` allows it.
+pub(super) fn halves(len: usize) -> (Range<usize>, Range<usize>) {
+    let middle = (len / 2).next_multiple_of(if len > 32 { 16 } else { 1 });
+    (0..middle, middle..len)
+}

@@ -1,0 +1,124 @@
+//! Packs of one element, for any stride and any machine.
+
+use std::ops::Range;
+
+use super::{Lanes, Line, Span};
+use crate::{Real, Scalar};
+
+#[derive(Clone, Copy)]
+pub(super) struct Single;
+
+#[inline(always)]
+fn by_parts<T: Scalar>(a: T, b: T, operation: impl Fn(T::Real, T::Real) -> T::Real) -> T {
+    T::from_parts(operation(a.re(), b.re()), operation(a.im(), b.im()))
+}
+
+#[inline(always)]
+fn in_any_part<T: Scalar>(a: T, b: T, holds: impl Fn(T::Real, T::Real) -> bool) -> bool {
+    holds(a.re(), b.re()) || (T::IS_COMPLEX && holds(a.im(), b.im()))
+}
+
+impl<T: Scalar> Lanes<T> for Single {
+    type Pack = T;
+    type Mask = bool;
+    const LEN: usize = 1;
+
+    #[inline(always)]
+    fn splat(self, value: T) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn splat_part(self, value: T::Real) -> T {
+        T::from_parts(value, value)
+    }
+
+    #[inline(always)]
+    fn add(self, a: T, b: T) -> T {
+        a + b
+    }
+
+    #[inline(always)]
+    fn mul(self, a: T, b: T) -> T {
+        by_parts(a, b, |a, b| a * b)
+    }
+
+    #[inline(always)]
+    fn div(self, a: T, b: T) -> T {
+        by_parts(a, b, |a, b| a / b)
+    }
+
+    #[inline(always)]
+    fn max(self, a: T, b: T) -> T {
+        by_parts(a, b, |a, b| if a > b { a } else { b })
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: T, b: T, c: T) -> T {
+        self.mul(a, b) + c
+    }
+
+    #[inline(always)]
+    fn abs(self, a: T) -> T {
+        T::from_parts(a.re().abs(), a.im().abs())
+    }
+
+    #[inline(always)]
+    fn flip(self, a: T, signs: T) -> T {
+        self.mul(a, signs)
+    }
+
+    #[inline(always)]
+    fn swap_parts(self, a: T) -> T {
+        T::from_parts(a.im(), a.re())
+    }
+
+    #[inline(always)]
+    fn product(self, a: T, b: T) -> T {
+        a * b
+    }
+
+    #[inline(always)]
+    fn sum(self, a: T) -> T {
+        a
+    }
+
+    #[inline(always)]
+    fn greatest(self, a: T) -> T::Real {
+        if T::IS_COMPLEX && a.im() > a.re() { a.im() } else { a.re() }
+    }
+
+    #[inline(always)]
+    fn any_less(self, a: T, b: T) -> bool {
+        in_any_part(a, b, |a, b| a < b)
+    }
+
+    #[inline(always)]
+    fn any_equal(self, a: T, b: T) -> bool {
+        in_any_part(a, b, |a, b| a == b)
+    }
+
+    #[inline(always)]
+    fn mask(self, lanes: Range<usize>) -> bool {
+        !lanes.is_empty()
+    }
+
+    #[inline(always)]
+    fn select(self, span: Span<bool>, inside: T, outside: T) -> T {
+        if span.mask == Some(false) { outside } else { inside }
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, line: Line<T>, span: Span<bool>) -> T {
+        // SAFETY: the caller vouches for a lane that is in use.
+        if span.mask == Some(false) { T::ZERO } else { unsafe { *line.at(span.start) } }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, line: Line<T>, span: Span<bool>, pack: T) {
+        if span.mask != Some(false) {
+            // SAFETY: the caller vouches for a lane that is in use.
+            unsafe { *line.at(span.start) = pack }
+        }
+    }
+}

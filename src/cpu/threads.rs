@@ -1,0 +1,131 @@
+//! Sharing work among rayon's threads.
+//!
+//! The shares depend only on the sizes and the number of threads, and results are merged in order,
+//! so scheduling never changes a bit.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::{Result, Scalar};
+
+/// Roughly how many cycles some work takes on one core.
+#[derive(Clone, Copy)]
+pub(super) struct Cost(usize);
+
+impl Cost {
+    /// The least that repays waking a thread.
+    const WORTH_A_THREAD: usize = 150_000;
+
+    /// One pass over `count` elements that are not in the nearest cache.
+    pub fn streaming<T>(count: usize) -> Self {
+        Self(count.saturating_mul(size_of::<T>()) / 16)
+    }
+
+    /// An m×k by k×n product.
+    pub fn product<T: Scalar>(m: usize, n: usize, k: usize) -> Self {
+        let bytes = size_of::<T>() * if T::IS_COMPLEX { 2 } else { 1 };
+        let arithmetic = m.saturating_mul(n).saturating_mul(k).saturating_mul(bytes) / 128;
+        let operands = m.saturating_mul(k).max(k.saturating_mul(n)).max(m.saturating_mul(n));
+        Self(arithmetic.max(Self::streaming::<T>(operands).0))
+    }
+
+    /// The same for each matrix of a batch, with the fixed cost of starting on one.
+    pub fn times(self, count: usize) -> Self {
+        Self(self.0.saturating_add(100).saturating_mul(count))
+    }
+}
+
+/// How many threads some work may use.
+#[derive(Clone, Copy)]
+pub(super) struct Threads(usize);
+
+impl Threads {
+    /// All of the current pool.
+    pub const POOL: Self = Self(usize::MAX);
+    pub const ONE: Self = Self(1);
+
+    /// As many as `cost` repays, up to `limit`. Small work never starts rayon's pool.
+    #[inline]
+    pub fn team(self, cost: Cost, limit: usize) -> Team {
+        let useful = self.0.min(cost.0 / Cost::WORTH_A_THREAD);
+        if useful <= 1 {
+            return Team { size: 1, each: Self::ONE };
+        }
+        let available = useful.min(rayon::current_num_threads());
+        let size = available.min(limit).max(1);
+        Team { size, each: Self(available / size) }
+    }
+}
+
+/// Threads that each take one share of some work.
+#[derive(Clone, Copy)]
+pub(super) struct Team {
+    pub size: usize,
+    /// What a share may use in turn.
+    pub each: Threads,
+}
+
+impl Team {
+    /// Calls `work` with the number of each share, and merges the results in that order.
+    #[inline]
+    pub fn reduce<R: Send + Sync>(
+        self,
+        work: impl Fn(usize) -> R + Sync,
+        merge: impl Fn(R, R) -> R,
+    ) -> R {
+        if self.size == 1 {
+            return work(0);
+        }
+        let results: Vec<_> = (0..self.size).map(|_| OnceLock::new()).collect();
+        self.spawn(&|share| _ = results[share].set(work(share)));
+        results.into_iter().filter_map(OnceLock::into_inner).reduce(merge).expect("every share ran")
+    }
+
+    /// Calls `work` on each of the [`Self::share`]s of `0..len` that is not empty.
+    #[inline]
+    pub fn split(
+        self,
+        len: usize,
+        granule: usize,
+        work: impl Fn(Range<usize>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let work = |share| match self.share(share, len, granule) {
+            range if range.is_empty() => Ok(()),
+            range => work(range),
+        };
+        self.reduce(work, Result::and)
+    }
+
+    /// One of the nearly equal parts of `0..len` that start at multiples of `granule`.
+    #[inline]
+    pub fn share(self, share: usize, len: usize, granule: usize) -> Range<usize> {
+        if self.size == 1 {
+            return 0..len;
+        }
+        let granules = len.div_ceil(granule);
+        let (each, extra) = (granules / self.size, granules % self.size);
+        let start = |share: usize| ((share * each + share.min(extra)) * granule).min(len);
+        start(share)..start(share + 1)
+    }
+
+    /// The calling thread takes a share too, so that work starts before any other wakes.
+    fn spawn(self, work: &(dyn Fn(usize) + Sync)) {
+        rayon::in_place_scope(|scope| {
+            for share in 1..self.size {
+                scope.spawn(move |_| work(share));
+            }
+            work(0);
+        });
+    }
+}
+
+/// `range` in pieces of `size`, the last of which may be shorter.
+#[inline(always)]
+pub(super) fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start = range.start;
+    std::iter::from_fn(move || {
+        let piece = start..range.end.min(start.saturating_add(size));
+        start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
