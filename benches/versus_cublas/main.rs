@@ -13,6 +13,7 @@ mod operand;
 mod ours;
 mod plan;
 mod report;
+mod solver;
 mod timing;
 mod trial;
 
@@ -61,6 +62,9 @@ struct Options {
     /// Measure instead the host's time for one short call.
     #[arg(long, conflicts_with_all = ["patterns", "cases", "random", "csv", "host", "budget"])]
     latency: bool,
+    /// Measure instead a whole conjugate gradient solver.
+    #[arg(long, conflicts_with_all = ["patterns", "cases", "random", "csv", "host", "budget", "latency"])]
+    solver: bool,
     /// Use the emulator for a GPU, to test the benchmark itself at small sizes.
     #[cfg(unix)]
     #[arg(long)]
@@ -104,6 +108,9 @@ fn main() -> Result<ExitCode> {
     println!("ferroblas beside cuBLAS {major}.{minor}.{patch} on {blas}");
     if options.latency {
         return latency::report(&blas, &handle).map(|()| ExitCode::SUCCESS);
+    }
+    if options.solver {
+        return solver::report(&blas, &handle).map(|()| ExitCode::SUCCESS);
     }
 
     let (s, d) = (Bench::<f32>::new(&blas, &handle), Bench::<f64>::new(&blas, &handle));

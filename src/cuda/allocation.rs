@@ -110,8 +110,12 @@ impl Allocation {
             return Err(ErrorKind::OutOfMemory { bytes }.into());
         }
         let address = allocate(bytes.max(1)).map_err(|error| {
-            let exhausted = is_status(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY);
-            if exhausted { ErrorKind::OutOfMemory { bytes }.into() } else { error }
+            if !is_status(&error, CUresult::CUDA_ERROR_OUT_OF_MEMORY) {
+                return error;
+            }
+            // Whatever the pool gathered for this request is needed by other code too.
+            release(device.trim_pool());
+            ErrorKind::OutOfMemory { bytes }.into()
         })?;
         let history = Mutex::new(History { streams: smallvec![stream.clone()], last_use: None });
         Ok(Self { address, bytes, device, pinned, history })

@@ -32,7 +32,9 @@ impl Call<'_> {
         match (alpha.known(), a, beta.known()) {
             // This covers packed storage, which is never scaled.
             (_, None, Some(beta)) if beta == T::ONE => {}
-            (Some(alpha), Some(a), Some(beta)) if self.plan().combines_in_cublas(alpha, &c) => {
+            (Some(alpha), Some(a), Some(beta))
+                if self.plan().combines_in_cublas(alpha, [a, b.unwrap_or(c), c]) =>
+            {
                 cublas::map::combine(self, alpha, a, beta, b, c)?;
             }
             _ => self.map_matrices(Combine { alpha, beta }, [a.unwrap_or(c), b.unwrap_or(c), c])?,
@@ -59,7 +61,7 @@ impl Call<'_> {
     }
 
     pub(super) fn scale_rows<T: Scalar>(&self, x: Mat<T>, a: Mat<T>, c: Mat<T>) -> Result<()> {
-        if self.plan().cublas_only {
+        if self.plan().scales_rows_in_cublas([x, a, c]) {
             return cublas::map::scale_rows(self, x, a, c);
         }
         let in_every_column =

@@ -3,6 +3,7 @@
 //! Every choice is a pure function of the operation, its layouts, its type and the device.
 
 mod batched;
+mod map;
 
 use std::fmt::Debug;
 
@@ -95,14 +96,6 @@ impl Planner {
             }
         };
         logged("triangle", b, path)
-    }
-
-    /// For `C ← α·A + β·B`.
-    pub fn combines_in_cublas<T: Scalar>(&self, alpha: T, c: &Mat<T>) -> bool {
-        self.cublas_only
-            && alpha != T::ZERO
-            && c.is_single()
-            && c.layout.storage() == Storage::Dense
     }
 
     /// Given an empty vector, cuBLAS need not write a result.

@@ -46,7 +46,8 @@ impl<R: Rule> Stream<R> {
 impl<T: Element, R: Rule<Element = T>> Kernel for Stream<R> {
     const NAME: Name = Name { family: R::NAME, element: T::KIND, variant: &[1] };
     const MAX_THREADS: u32 = THREADS as u32;
-    const MIN_BLOCKS: Option<u32> = Some(4);
+    // Left alone, ptxas spills to fit the widest type into 32 registers.
+    const MIN_BLOCKS: Option<u32> = if size_of::<T>() == 16 { Some(4) } else { None };
 
     fn geometry(&self, _: &Limits) -> Geometry {
         let blocks = self.len.div_ceil(THREADS * PACKETS_PER_THREAD * Packet::<T>::LEN);

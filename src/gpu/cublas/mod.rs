@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, ptr};
 
 use ferroblas_cublas_sys::{Cublas, cublasHandle_t, cublasMath_t, cublasStatus_t};
+pub use operand::{is_addressable, is_column_major};
 
 use crate::cuda::{Allocation, Stream, unavailable};
 use crate::{Error, ErrorKind, Result};

@@ -1,0 +1,71 @@
+//! Which sums and scalings of matrices go to cuBLAS. The figures are from an H100.
+
+use ferroblas_kernels::{Mat, Storage};
+
+use super::Planner;
+use crate::Scalar;
+use crate::gpu::cublas::{is_addressable, is_column_major};
+
+/// geam transposes up to 1.3 times as fast as we do, but 1.4 times as slowly with 32 rows or columns.
+const THIN_TRANSPOSE: usize = 48;
+/// dgmm is up to 1.25 times as fast as we are, but 1.4 times as slow on columns of 128 bytes.
+const SHORT_COLUMN_BYTES: usize = 128;
+
+impl Planner {
+    /// For `C ← α·A + β·B`, given as `[A, B, C]`.
+    pub fn combines_in_cublas<T: Scalar>(&self, alpha: T, operands: [Mat<T>; 3]) -> bool {
+        let [a, b, c] = operands.map(|mat| mat.layout);
+        let is_faster = || {
+            let transposes = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
+            transposes
+                && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE
+                && [a, b, c].iter().all(is_addressable)
+        };
+        let is_offered =
+            alpha != T::ZERO && operands[2].is_single() && c.storage() == Storage::Dense;
+        is_offered && (self.cublas_only || is_faster())
+    }
+
+    /// For `C ← diag(x)·A`, given as `[x, A, C]`.
+    pub fn scales_rows_in_cublas<T: Scalar>(&self, operands: [Mat<T>; 3]) -> bool {
+        let [x, a, c] = operands.map(|mat| mat.layout);
+        let (a, c) = if c.is_row_major() { (a.transposed(), c.transposed()) } else { (a, c) };
+        self.cublas_only
+            || ([x, a, c].iter().all(is_column_major)
+                && c.rows.len * size_of::<T>() > SHORT_COLUMN_BYTES)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ferroblas_kernels::{Layout, Limits};
+    use num_complex::Complex32;
+
+    use super::*;
+
+    const PLANNER: Planner = Planner {
+        limits: Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 },
+        cublas_only: false,
+    };
+
+    fn mat(rows: usize, cols: usize) -> Mat<Complex32> {
+        Mat::new(std::ptr::null_mut(), Layout::column_major(rows, cols, 1))
+    }
+
+    #[test]
+    fn only_wide_transposes_that_need_no_packing_go_to_geam() {
+        let in_cublas = |a, c| PLANNER.combines_in_cublas(Complex32::ONE, [a, c, c]);
+        assert!(in_cublas(mat(500, 300).t(), mat(300, 500)));
+        assert!(!in_cublas(mat(300, 500), mat(300, 500)));
+        assert!(!in_cublas(mat(500, 30).t(), mat(30, 500)));
+        assert!(!in_cublas(mat(300, 500).conj(), mat(500, 300).t()));
+    }
+
+    #[test]
+    fn only_long_columns_that_need_no_packing_go_to_dgmm() {
+        let in_cublas = |a, c: Mat<_>| PLANNER.scales_rows_in_cublas([mat(c.rows(), 1), a, c]);
+        assert!(in_cublas(mat(300, 500), mat(300, 500)));
+        assert!(!in_cublas(mat(8, 500), mat(8, 500)));
+        assert!(!in_cublas(mat(500, 300).t(), mat(300, 500)));
+    }
+}
