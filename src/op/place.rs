@@ -119,7 +119,8 @@ pub(crate) struct Members<'a> {
     origins: Vec<u64>,
     /// A power of two that divides every origin.
     pub alignment: usize,
-    details: Vec<Detail<'a>>,
+    /// Each stretch of members that differ only in origin, with the index of its first.
+    stretches: Vec<(usize, Detail<'a>)>,
     /// Without repeats, and the host before any GPU.
     homes: Vec<Home<'a>>,
     /// Whether one layout and one table of origins describe them all to one engine.
@@ -135,41 +136,49 @@ struct Detail<'a> {
     home: Home<'a>,
 }
 
+impl PartialEq for Detail<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.strides, self.flips_conj, self.home.identity())
+            == (other.strides, other.flips_conj, other.home.identity())
+    }
+}
+
 impl<'a> Members<'a> {
-    pub fn new<T: Element>(views: &[Operand<'a, T>]) -> Result<Self> {
-        let alike = |view: &Operand<'_, T>| {
-            let (this, first, home) = (view.mat.layout, views[0].mat.layout, view.place.home());
-            this.rows.steps_by(first.rows.stride)
-                && this.cols.steps_by(first.cols.stride)
-                && this.conj == first.conj
-                && home.device() == views[0].place.home().device()
-                && (home.device().is_none() || home.suits_kernels(view.mat.origin))
-        };
-        let detail = |view: &Operand<'a, T>| Detail {
-            strides: [view.mat.layout.rows.stride, view.mat.layout.cols.stride],
-            flips_conj: view.mat.layout.conj != views[0].mat.layout.conj,
-            home: view.place.home(),
-        };
-        let origins: Vec<_> = views.iter().map(|view| view.mat.origin as u64).collect();
-        let mut homes: Vec<_> = views.iter().map(|view| view.place.home()).collect();
+    /// Lists can be long, so this keeps little more than an address for each view.
+    pub fn new<T: Element>(views: impl Iterator<Item = Result<Operand<'a, T>>>) -> Result<Self> {
+        let (mut origins, mut stretches) = (Vec::with_capacity(views.size_hint().0), Vec::new());
+        let (mut first, mut regular) = (None, true);
+        for view in views {
+            let Operand { mat: Mat { origin, layout, .. }, place, .. } = view?;
+            let home = place.home();
+            let (first, device) = *first.get_or_insert((layout, home.device()));
+            regular &= layout.rows.steps_by(first.rows.stride)
+                && layout.cols.steps_by(first.cols.stride)
+                && layout.conj == first.conj
+                && home.device() == device
+                && (device.is_none() || home.suits_kernels(origin));
+            let strides = [layout.rows.stride, layout.cols.stride];
+            let detail = Detail { strides, flips_conj: layout.conj != first.conj, home };
+            if stretches.last().is_none_or(|&(_, last)| detail != last) {
+                stretches.push((origins.len(), detail));
+            }
+            origins.push(origin as u64);
+        }
+        let mut homes: Vec<_> = stretches.iter().map(|(_, detail)| detail.home).collect();
         homes.sort_unstable_by_key(|home| home.identity());
         homes.dedup_by_key(|home| home.identity());
         homes.shrink_to_fit();
-        let regular = views.iter().all(alike);
         let device_table = match homes.first() {
             Some(Home::Gpu { owner, .. }) if regular => Some(owner.vector(&origins)?),
             _ => None,
         };
         let alignment =
             1 << origins.iter().fold(1 << 8, |bits, origin| bits | origin).trailing_zeros();
-        Ok(Self {
-            origins,
-            alignment,
-            details: views.iter().map(detail).collect(),
-            homes,
-            regular,
-            device_table,
-        })
+        Ok(Self { origins, alignment, stretches, homes, regular, device_table })
+    }
+
+    pub fn count(&self) -> usize {
+        self.origins.len()
     }
 
     /// The origins, in the same kind of memory as the members.
@@ -187,7 +196,8 @@ impl<'a> Members<'a> {
         layout: Layout,
         transposed: bool,
     ) -> (Mat<T>, Home<'a>) {
-        let Detail { strides, flips_conj, home } = self.details[index];
+        let next = self.stretches.partition_point(|&(start, _)| start <= index);
+        let (_, Detail { strides, flips_conj, home }) = self.stretches[next - 1];
         let layout = Layout {
             rows: Axis::new(layout.rows.len, strides[usize::from(transposed)]),
             cols: Axis::new(layout.cols.len, strides[usize::from(!transposed)]),

@@ -35,19 +35,20 @@ pub struct MatList<'a, T, A = Shared> {
 impl<'a, T: Element, A: Access> MatList<'a, T, A> {
     /// Lists `views`, which must have one shape. With none, the shape is 0×0.
     pub fn new(views: impl IntoIterator<Item = View<'a, T, form::Matrix, A>>) -> Result<Self> {
-        let views: Vec<_> = views.into_iter().map(|view| view.named("")).collect();
-        let first = views.first().map_or(Layout::column_major(0, 0, 1), |view| view.mat.layout);
+        let mut views = views.into_iter().map(|view| view.named("")).peekable();
+        let first = views.peek().map_or(Layout::column_major(0, 0, 1), |view| view.mat.layout);
         let (rows, cols) = first.shape();
-        for (index, view) in views.iter().enumerate() {
+        let members = Members::new(views.enumerate().map(|(index, view)| {
             let (m, n) = view.mat.layout.shape();
             require!(
                 (m, n) == (rows, cols),
                 "view {index} of the list is {m}×{n} but view 0 is {rows}×{cols}"
             );
-        }
-        element_count::<T>((rows, cols, views.len()))?;
-        let layout = Layout { batch: Axis::new(views.len(), 0), ..first };
-        Ok(Self { members: Members::new(&views)?, layout, marker: PhantomData })
+            Ok(view)
+        }))?;
+        element_count::<T>((rows, cols, members.count()))?;
+        let layout = Layout { batch: Axis::new(members.count(), 0), ..first };
+        Ok(Self { members, layout, marker: PhantomData })
     }
 
     /// The batch, for reading.
