@@ -124,9 +124,12 @@ impl<T: Number> Raw<'_, T> {
         let stream = blas.stream().expect("the handle is on a GPU");
         let (copy, bytes) = (driver::load()?.cuMemcpyAsync?, self.len * size_of::<T>());
         // SAFETY: callers pass live memory of the operand's length. Device memory is freed in
-        // stream order, and a copy from or to pageable memory is done with it when it returns.
+        // stream order, and a copy that may touch host memory is waited for.
         let status = unsafe { copy(to as u64, from as u64, bytes, stream.as_raw()) };
         ensure!(status == CUresult::CUDA_SUCCESS, "a copy failed with {status:?}");
+        if self.home != self.device {
+            blas.synchronize()?;
+        }
         Ok(())
     }
 }
