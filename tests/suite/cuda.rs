@@ -147,7 +147,8 @@ fn copies(test: &Test) -> Result<()> {
 
 fn out_of_memory(test: &Test) -> Result<()> {
     let stream = stream(test);
-    let bytes = 2 * stream.device().properties().memory_bytes;
+    // So much is refused outright, without first taking what other tests need.
+    let bytes = 16 * stream.device().properties().memory_bytes;
     let error = stream.zeros::<u8>(bytes).unwrap_err();
     assert!(
         matches!(error.kind(), ErrorKind::OutOfMemory { bytes: asked } if *asked == bytes),
