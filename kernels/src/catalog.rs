@@ -42,23 +42,24 @@ fn element<E: Element>(visitor: &mut impl Visitor) {
     visitor.visit::<Convert<E>>();
 }
 
-fn rule<R: Rule>(visitor: &mut impl Visitor) {
-    visitor.visit::<Stream<R>>();
-    visitor.visit::<Sweep<R>>();
+fn vector_rule<R: Rule>(visitor: &mut impl Visitor) {
+    visitor.visit::<Stream<R, true>>();
+    visitor.visit::<Stream<R, false>>();
 }
 
 fn matrix_rule<R: Rule>(visitor: &mut impl Visitor) {
-    rule::<R>(visitor);
+    vector_rule::<R>(visitor);
+    visitor.visit::<Sweep<R>>();
     visitor.visit::<Transpose<R>>();
 }
 
 fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     element::<T>(visitor);
     matrix_rule::<Combine<T>>(visitor);
-    rule::<Scale<T>>(visitor);
+    vector_rule::<Scale<T>>(visitor);
     matrix_rule::<Multiply<T>>(visitor);
-    rule::<Swap<T>>(visitor);
-    rule::<Rotate<T>>(visitor);
+    vector_rule::<Swap<T>>(visitor);
+    vector_rule::<Rotate<T>>(visitor);
     visitor.visit::<Reduce<Dot<T>>>();
     visitor.visit::<Reduce<AbsoluteSum<T>>>();
     visitor.visit::<Reduce<EuclideanNorm<T>>>();

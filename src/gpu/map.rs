@@ -1,7 +1,8 @@
 //! Copies and the other operations on one element at a time.
 
 use ferroblas_kernels::map::{
-    Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
+    Combine, Convert, Duplicate, Multiply, Rotate, Rule, Runs, Scale, Stream, Swap, Sweep,
+    Transpose,
 };
 use ferroblas_kernels::{Axis, Coefficient, Layout, Mat, Storage, Structure};
 
@@ -56,7 +57,7 @@ impl Call<'_> {
     pub(super) fn scale<T: Scalar>(&self, alpha: Coefficient<T>, x: Mat<T>) -> Result<()> {
         match alpha.known() {
             Some(alpha) if self.plan().cublas_only => cublas::map::scale(self, alpha, x),
-            _ => self.map(Scale { alpha }, [x; 3]),
+            _ => self.map_vectors(Scale { alpha }, [x; 3]),
         }
     }
 
@@ -73,7 +74,7 @@ impl Call<'_> {
         if self.plan().cublas_only {
             cublas::map::swap(self, x, y)
         } else {
-            self.map(Swap::default(), [x, y, x])
+            self.map_vectors(Swap::default(), [x, y, x])
         }
     }
 
@@ -86,23 +87,32 @@ impl Call<'_> {
         if self.plan().cublas_only && h.iter().all(|entry| entry.known().is_some()) {
             cublas::map::rotate(self, h.map(|entry| entry.factor), x, y)
         } else {
-            self.map(Rotate { h }, [x, y, x])
+            self.map_vectors(Rotate { h }, [x, y, x])
         }
     }
 
     fn map_matrices<R: Rule>(&self, rule: R, operands: [Mat<R::Element>; 3]) -> Result<()> {
         let operands =
             if operands[2].layout.is_row_major() { operands.map(Mat::t) } else { operands };
-        match Transpose::new(rule, operands) {
-            Some(transpose) => self.launch(&transpose),
-            None => self.map(rule, operands),
+        if let Some(runs) = Runs::new(&operands) {
+            self.map_runs(rule, runs)
+        } else if let Some(transpose) = Transpose::new(rule, operands) {
+            self.launch(&transpose)
+        } else {
+            self.launch(&Sweep::new(rule, operands))
         }
     }
 
-    fn map<R: Rule>(&self, rule: R, operands: [Mat<R::Element>; 3]) -> Result<()> {
-        match Stream::new(rule, &operands) {
-            Some(stream) => self.launch(&stream),
-            None => self.launch(&Sweep::new(rule, operands)),
+    /// For outputs alone, which are never conjugated.
+    fn map_vectors<R: Rule>(&self, rule: R, vectors: [Mat<R::Element>; 3]) -> Result<()> {
+        self.map_runs(rule, Runs::new(&vectors).expect("a vector is a run"))
+    }
+
+    fn map_runs<R: Rule>(&self, rule: R, runs: Runs<R::Element>) -> Result<()> {
+        if runs.are_wide() {
+            self.launch(&Stream::<R, true> { rule, runs })
+        } else {
+            self.launch(&Stream::<R, false> { rule, runs })
         }
     }
 }

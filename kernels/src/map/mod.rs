@@ -1,6 +1,6 @@
 //! Kernels that work on one element at a time.
 //!
-//! A [`Rule`] says what happens to an element. [`Stream`] applies it to contiguous memory,
+//! A [`Rule`] says what happens to an element. [`Stream`] applies it to vectors and contiguous memory,
 //! [`Transpose`] to matrices stored in opposite orders and [`Sweep`] to any dense layout. [`Convert`]
 //! copies between storage schemes.
 
@@ -12,7 +12,7 @@ mod transpose;
 
 pub use convert::Convert;
 pub use rules::{Combine, Duplicate, Multiply, Rotate, Scale, Swap};
-pub use stream::Stream;
+pub use stream::{Runs, Stream};
 pub use sweep::Sweep;
 pub use transpose::Transpose;
 

@@ -12,7 +12,7 @@ use crate::{Cover, Element, Geometry, Kernel, Limits, Mat, Name, Thread, WARP};
 /// Elements for each thread, loaded before any is stored.
 const TURNS: usize = 4;
 
-/// Applies `R` to the stored elements of z, which is dense or a triangle.
+/// Applies `R`, which does not write y, to the stored elements of z, which is dense or a triangle.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Sweep<R: Rule> {
@@ -24,6 +24,7 @@ pub struct Sweep<R: Rule> {
 impl<R: Rule> Sweep<R> {
     /// The kernel for `[x, y, z]`.
     pub fn new(rule: R, operands: [Mat<R::Element>; 3]) -> Self {
+        const { assert!(!R::WRITES_Y) };
         let [x, y, z] = &operands;
         let max_rows =
             if x.layout.is_row_major() || y.layout.is_row_major() { WARP } else { Cover::THREADS };
@@ -61,13 +62,10 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
                 (load(reads_x, x_at(turn)), load(reads_y, y_at(turn)))
             });
             for turn in 0..TURNS {
-                let [new_z, new_y] =
+                let [result, _] =
                     R::apply(values, x.decode(inputs[turn].0), y.decode(inputs[turn].1));
                 if is_mine[turn] {
-                    thread.store(z_at(turn), new_z);
-                    if R::WRITES_Y {
-                        thread.store(y_at(turn), new_y);
-                    }
+                    thread.store(z_at(turn), result);
                 }
             }
         }

@@ -61,7 +61,7 @@ impl<T: Element, R: Rule<Element = T>> Transpose<R> {
 impl<T: Element, R: Rule<Element = T>> Kernel for Transpose<R> {
     const NAME: Name = Name { family: R::NAME, element: T::KIND, variant: &[2] };
     const MAX_THREADS: u32 = THREADS;
-    const MIN_BLOCKS: Option<u32> = Some(if size_of::<T>() > 4 { 3 } else { 2 });
+    const MIN_BLOCKS: Option<u32> = Some(3);
 
     fn geometry(&self, _: &Limits) -> Geometry {
         let inputs = if self.turned[1] { 2 } else { 1 };
@@ -103,36 +103,39 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Transpose<R> {
             };
             let values = self.rule.resolve(thread);
             let reads = R::reads(values);
-            let fetch = |mat: &Mat<T>, wanted: bool, turned: bool| -> [T; MOST_TURNS] {
-                let path = if turned { by_rows } else { by_cols };
+            let fetch = |mat: &Mat<T>, path| -> [T; MOST_TURNS] {
                 let at = walk(mat, path);
-                array::from_fn(|turn| {
-                    if wanted && is_mine(path, turn) { thread.load(at(turn)) } else { T::ZERO }
-                })
+                array::from_fn(
+                    |turn| if is_mine(path, turn) { thread.load(at(turn)) } else { T::ZERO },
+                )
             };
-            let (xs, ys) = (fetch(x, reads[0], self.turned[0]), fetch(y, reads[1], self.turned[1]));
-            let turned = [reads[0] && self.turned[0], reads[1] && self.turned[1]];
-            for turn in 0..Self::TURNS as usize {
-                if turned[0] {
-                    thread.store_shared(slot(0, place(by_rows, turn)), xs[turn]);
+            let stage = |input: usize, mat: &Mat<T>| {
+                if reads[input] && self.turned[input] {
+                    let elements = fetch(mat, by_rows);
+                    for turn in 0..Self::TURNS as usize {
+                        thread
+                            .store_shared(slot(input as u32, place(by_rows, turn)), elements[turn]);
+                    }
                 }
-                if turned[1] {
-                    thread.store_shared(slot(1, place(by_rows, turn)), ys[turn]);
-                }
-            }
+            };
+            stage(0, x);
+            stage(1, y);
             thread.barrier();
 
+            let take = |input: usize, mat: &Mat<T>| match (reads[input], self.turned[input]) {
+                (false, _) => [T::ZERO; MOST_TURNS],
+                (true, false) => fetch(mat, by_cols),
+                (true, true) => array::from_fn(|turn| match turn as u32 {
+                    used if used < Self::TURNS => {
+                        thread.load_shared(slot(input as u32, place(by_cols, turn)))
+                    }
+                    _ => T::ZERO,
+                }),
+            };
+            let (xs, ys) = (take(0, x), take(1, y));
             let z_at = walk(z, by_cols);
             for turn in 0..Self::TURNS as usize {
-                let get = |input: usize, own: T| {
-                    if turned[input] {
-                        thread.load_shared(slot(input as u32, place(by_cols, turn)))
-                    } else {
-                        own
-                    }
-                };
-                let [result, _] =
-                    R::apply(values, x.decode(get(0, xs[turn])), y.decode(get(1, ys[turn])));
+                let [result, _] = R::apply(values, x.decode(xs[turn]), y.decode(ys[turn]));
                 if is_mine(by_cols, turn) {
                     thread.store(z_at(turn), result);
                 }

@@ -57,7 +57,8 @@ pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Batche
     if direct {
         return Some(BatchedPath::Direct { transposed, long: n == 1 && k > 4 });
     }
-    if !staged || !is_limited_by_memory::<T>(m, n, k) {
+    let scatters = n > 1 && (a.layout.is_row_major() || b.layout.is_row_major());
+    if !staged || !is_limited_by_memory::<T>([m, n, k], scatters) {
         return None;
     }
     // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
@@ -67,11 +68,13 @@ pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Batche
 }
 
 /// Whether fused multiply-adds keep up with memory, or at least with cuBLAS.
-fn is_limited_by_memory<T: Scalar>(m: usize, n: usize, k: usize) -> bool {
+fn is_limited_by_memory<T: Scalar>([m, n, k]: [usize; 3], scatters: bool) -> bool {
     // The order of the square product that has as many operations for each byte.
-    let order = 3.0 / (1.0 / m as f64 + 1.0 / n as f64 + 1.0 / k as f64);
+    // A transposed factor is scattered into shared memory, which costs as much as half as many again.
+    let order =
+        if scatters { 4.5 } else { 3.0 } / (1.0 / m as f64 + 1.0 / n as f64 + 1.0 / k as f64);
     // cuBLAS works in tiles of 32: at order 33 in f64 it takes 2.1 and we 1.6, at 32 both take 1.0.
-    let wastes_tiles = 2 * m.next_multiple_of(32) * n.next_multiple_of(32) > 3 * m * n;
+    let wastes_tiles = m.next_multiple_of(32) * n.next_multiple_of(32) > 2 * m * n;
     match T::KIND {
         Kind::F32 => order <= 56.0,
         Kind::C32 if wastes_tiles => order <= 52.0,
@@ -113,7 +116,9 @@ fn tiling<T: Scalar>(
         + rows * cols * size / 2;
     let candidates =
         [64, 128, 256].map(|threads| (threads / per_tile).min(WHOLE_BYTES / least_bytes).max(1));
-    tiling.abreast = candidates.into_iter().min_by_key(idle_eighths).unwrap_or(1);
+    // A product with a vector has no arithmetic to waste, and small blocks can hold whole rows.
+    let considered = if micro == Micro::M1N1 { 1 } else { candidates.len() };
+    tiling.abreast = candidates.into_iter().take(considered).min_by_key(idle_eighths).unwrap_or(1);
 
     let bytes_per_term = tiling.abreast * (rows + cols) * size;
     // Double-precision complex sums take so long that overlapping them with the loads pays early.

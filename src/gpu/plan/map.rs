@@ -7,7 +7,7 @@ use crate::Scalar;
 use crate::gpu::cublas::{is_addressable, is_column_major};
 
 /// geam transposes up to 1.3 times as fast as we do, but 1.4 times as slowly with 32 rows or columns.
-const THIN_TRANSPOSE: usize = 48;
+const THIN_TRANSPOSE: usize = 32;
 /// dgmm is up to 1.25 times as fast as we are, but 1.4 times as slow on columns of 128 bytes.
 const SHORT_COLUMN_BYTES: usize = 128;
 
