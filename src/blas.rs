@@ -118,8 +118,9 @@ impl Builder {
     /// and fill cuBLAS's gaps.
     ///
     /// This gives up speed and some guarantees: `amax` and `amin` skip NaN, `nrm2` flushes
-    /// subnormals, a subnormal pivot or diagonal gives infinities, and cuBLAS's environment
-    /// variables can lower the precision.
+    /// subnormals, extreme pivots and diagonals go wrong, a singular matrix's factors mean nothing,
+    /// triangular products spread non-finite values, and cuBLAS's environment variables can lower
+    /// the precision.
     pub fn cublas_only(self, cublas_only: bool) -> Self {
         Self { cublas_only, ..self }
     }

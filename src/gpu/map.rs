@@ -41,12 +41,16 @@ impl Call<'_> {
             _ => self.map_matrices(Combine { alpha, beta }, [a.unwrap_or(c), b.unwrap_or(c), c])?,
         }
         // The β of a Hermitian C is real, so the imaginary parts have not reached the real ones.
-        let diagonal = c.band(0, 0);
         if c.layout.structure == Structure::Hermitian {
-            self.copy(diagonal, diagonal)
+            self.clear_imaginary_diagonal(c)
         } else {
             Ok(())
         }
+    }
+
+    /// Writes the diagonal of a Hermitian C as it reads: real.
+    pub(super) fn clear_imaginary_diagonal<T: Scalar>(&self, c: Mat<T>) -> Result<()> {
+        self.copy(c.band(0, 0), c.band(0, 0))
     }
 
     /// `C ← β·C`, which for β = 0 does not read C.

@@ -154,7 +154,9 @@ impl Estimate {
         // reference may suffer as many.
         let underflow = self.underflow * (4.0 * format.min_subnormal() / UNDERFLOW);
         let is_exact = self.is_integral && format.holds_integers_to(self.peak);
-        let rounding = format.gamma(self.operations) * self.size;
+        // A size that overflowed, and was then multiplied by zero, bounds nothing.
+        let size = if self.size.is_nan() { f64::INFINITY } else { self.size };
+        let rounding = format.gamma(self.operations) * size;
         let within = Expected::wide(self.value, if is_exact { 0.0 } else { rounding + underflow });
         if self.peak < format.max / 2.0 { within } else { within.or_non_finite() }
     }

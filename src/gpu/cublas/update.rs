@@ -5,6 +5,7 @@ use ferroblas_kernels::{Mat, Product, Storage, Structure};
 use super::operand::{ADJOINT, AS_IS, TRANSPOSE, is_column_major};
 use super::product::Scaling;
 use crate::gpu::Call;
+use crate::op::Role;
 use crate::{Element, Result, Scalar};
 
 pub fn applies<T: Scalar>(product: &Product<T>) -> bool {
@@ -111,6 +112,10 @@ fn by_matrices<T: Scalar>(
 ) -> Result<()> {
     let (alpha, beta, (n, k)) = (scaling.alpha.ptr(), scaling.beta.ptr(), p.layout.shape());
     let hermitian = c.layout.structure == Structure::Hermitian;
+    if hermitian && scaling.role == Role::Update {
+        // cuBLAS lets a NaN in the diagonal's imaginary parts into the real ones.
+        call.clear_imaginary_diagonal(c)?;
+    }
     // One flag covers both factors.
     let mirror = |mat: Mat<T>| mat.mirrored_as(c.layout.structure);
     let (flag, p, q) = match (is_column_major(&mirror(p).layout), hermitian) {

@@ -110,7 +110,10 @@ impl<T: Tested> Factored<T> {
 
 fn square(case: &Case, name: &'static str) -> Shape {
     let shape = Shape::dense(name, (case.dims[0], case.dims[0])).batch(Some(case.count));
-    Shape { troubles_cublas: Values::has_subnormals, ..shape }
+    let is_extreme = |values: Values| {
+        values.has_subnormals() || matches!(values, Values::Huge | Values::FewHuge)
+    };
+    Shape { troubles_cublas: is_extreme, ..shape }
 }
 
 /// Makes one matrix in eight singular, in a way that no rounding can hide.
@@ -135,13 +138,14 @@ fn with_pivots(matrices: &[Matrix], pivots: &[usize]) -> Vec<Lu> {
 }
 
 fn check_factors(case: &Case, format: Format, factors: &[Lu], matrices: &[Matrix]) -> Result<()> {
-    // Cancellation in a matrix of low rank leads to these, whatever its elements.
-    let has_subnormal_pivot = |lu: &Lu| {
+    // Cancellation in a matrix of low rank leads to subnormal pivots, whatever its elements, and
+    // after a zero pivot cuBLAS's factors mean nothing.
+    let has_tiny_pivot = |lu: &Lu| {
         let mut pivots = (0..lu.pivots.len()).map(|step| lu.factors.get(step, step).l1_norm());
-        pivots.any(|size| 0.0 < size && size < format.min_normal)
+        pivots.any(|size| size < format.min_normal)
     };
     each_matrix(matrices, |index, a| match &factors[index] {
-        lu if case.engine.is_cublas_only() && has_subnormal_pivot(lu) => Ok(()),
+        lu if case.engine.is_cublas_only() && has_tiny_pivot(lu) => Ok(()),
         lu => lu.check_factors(format, a),
     })
 }

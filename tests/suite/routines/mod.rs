@@ -138,7 +138,9 @@ fn each_matrix(
 
 /// Checks that each element of `copies` has the bits of that of `originals`.
 fn check_copies(copies: &[Matrix], originals: &[Matrix]) -> Result<()> {
-    let bits = |value: Complex64| [value.re.to_bits(), value.im.to_bits()];
+    // Conjugation negates, and IEEE 754 leaves the sign of the NaN that arithmetic gives open.
+    let unsigned_nan = |part: f64| if part.is_nan() { part.abs() } else { part };
+    let bits = |value: Complex64| [value.re.to_bits(), unsigned_nan(value.im).to_bits()];
     assert_eq!(copies.len(), originals.len());
     for (index, (copy, original)) in copies.iter().zip(originals).enumerate() {
         assert_eq!(copy.shape(), original.shape());

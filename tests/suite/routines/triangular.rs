@@ -84,7 +84,8 @@ fn check(
         (_, true) => Product::new(alpha, a, b).check_by_probe(format, x, case.seed),
         (_, false) => {
             let product = Product::new(alpha, a, b);
-            let may_spread = action == Action::MultiplyBlocks && alpha != Complex64::ZERO;
+            let in_blocks = action == Action::MultiplyBlocks || case.engine.is_cublas_only();
+            let may_spread = in_blocks && alpha != Complex64::ZERO;
             let is_spoilt = |col| may_spread && b.column(col).1.iter().any(|it| !it.is_finite());
             let is_spoilt: Vec<_> = (0..b.shape().1).map(is_spoilt).collect();
             Expected::check_each(x.entries(), |row, col| {
