@@ -61,6 +61,7 @@ pub(super) unsafe fn product<T: Scalar, L: Lanes<T>, const R: usize, const N: us
 ) -> [[L::Pack; R]; N] {
     // a·b = a·re b + (i·a)·im b, so B is only broadcast, and both conjugations are signs on A.
     let i = T::from_parts(T::Real::ZERO, T::Real::ONE);
+    let signs = lanes.multiplier(T::ONE, a.first.conj).direct;
     let i_signs = lanes.multiplier(if b.first.conj { -i } else { i }, a.first.conj).crossed;
     let mut sums = [[L::Pack::zeroed(); R]; N];
     for k in depth {
@@ -68,7 +69,7 @@ pub(super) unsafe fn product<T: Scalar, L: Lanes<T>, const R: usize, const N: us
         for r in 0..R {
             // SAFETY: the caller vouches for these rows and this depth.
             let stored = unsafe { lanes.load(a.column(k), rows[r]) };
-            packs[r] = lanes.conj_if(a.first.conj, stored);
+            packs[r] = if T::IS_COMPLEX { lanes.flip(stored, signs) } else { stored };
             turned[r] = lanes.flip(lanes.swap_parts(stored), i_signs);
         }
         for (j, sums) in sums.iter_mut().enumerate() {

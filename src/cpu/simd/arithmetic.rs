@@ -32,11 +32,15 @@ pub(in crate::cpu) trait Arithmetic<T: Scalar>: Lanes<T> {
     #[inline(always)]
     fn multiplier(self, value: T, conj: bool) -> Multiplier<Self::Pack> {
         let one = T::Real::ONE;
-        let (direct, crossed) = if conj { (-one, one) } else { (one, -one) };
-        let (re, im) = (self.splat_part(value.re()), self.splat_part(value.im()));
+        // A choice between constant packs: a splat of two variable `f32`s goes through memory.
+        let (direct, crossed) = if conj {
+            (self.splat(T::from_parts(one, -one)), self.splat_part(one))
+        } else {
+            (self.splat_part(one), self.splat(T::from_parts(-one, one)))
+        };
         Multiplier {
-            direct: self.flip(re, self.splat(T::from_parts(one, direct))),
-            crossed: self.flip(im, self.splat(T::from_parts(crossed, one))),
+            direct: self.flip(self.splat_part(value.re()), direct),
+            crossed: self.flip(self.splat_part(value.im()), crossed),
             is_real: value.im() == T::Real::ZERO,
         }
     }
@@ -110,7 +114,7 @@ pub(in crate::cpu) trait Arithmetic<T: Scalar>: Lanes<T> {
             return pack;
         }
         let square = (divisor * divisor.conj()).re();
-        self.div(self.product(pack, self.splat(divisor.conj())), self.splat_part(square))
+        self.div(self.scaled(pack, self.multiplier(divisor.conj(), false)), self.splat_part(square))
     }
 
     /// Adds the products of the elements of `a` and `b`.
