@@ -82,7 +82,7 @@ impl Blas {
     ///
     /// ```
     /// # let blas = ferroblas::Blas::new()?;
-    /// assert_eq!(blas.asum(&[3.0, -4.0])?, 7.0);
+    /// assert_eq!(blas.asum(&[3.0_f64, -4.0])?, 7.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
     pub fn asum<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<T::Real> {
@@ -124,7 +124,7 @@ impl Blas {
     ///
     /// ```
     /// # let blas = ferroblas::Blas::new()?;
-    /// assert_eq!(blas.nrm2(&[3.0, -4.0])?, 5.0);
+    /// assert_eq!(blas.nrm2(&[3.0_f64, -4.0])?, 5.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
     pub fn nrm2<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<T::Real> {
