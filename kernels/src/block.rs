@@ -36,9 +36,22 @@ pub fn gather<V: Pod>(mut get: impl FnMut(u32) -> u32) -> V {
 
 /// Every lane's `value` merged, in every lane. `merge` is commutative.
 #[inline(always)]
-pub fn merge_in_warp<V: Pod>(thread: impl Thread, mut value: V, merge: impl Fn(V, V) -> V) -> V {
+pub fn merge_in_warp<V: Pod>(thread: impl Thread, value: V, merge: impl Fn(V, V) -> V) -> V {
+    merge_in_lanes(thread, value, WARP, merge)
+}
+
+/// As [`merge_in_warp`], within each run of `lanes` lanes, a power of two.
+#[inline(always)]
+pub fn merge_in_lanes<V: Pod>(
+    thread: impl Thread,
+    mut value: V,
+    lanes: u32,
+    merge: impl Fn(V, V) -> V,
+) -> V {
     for level in (0..WARP.ilog2()).rev() {
-        value = merge(value, thread.shuffle(value, (thread.index() % WARP) ^ (1 << level)));
+        if 1 << level < lanes {
+            value = merge(value, thread.shuffle(value, (thread.index() % WARP) ^ (1 << level)));
+        }
     }
     value
 }

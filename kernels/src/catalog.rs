@@ -5,7 +5,7 @@ use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
 
 use crate::batched::{Addresses, Direct, Gemm};
-use crate::level2::{MatVec, Outer};
+use crate::level2::{MatVec, Outer, TriangleMatVec, Wavefront};
 use crate::map::{
     Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
 };
@@ -64,8 +64,13 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<Reduce<AbsoluteSum<T>>>();
     visitor.visit::<Reduce<EuclideanNorm<T>>>();
     visitor.visit::<Reduce<Search<T>>>();
-    visitor.visit::<MatVec<T>>();
-    visitor.visit::<Outer<T>>();
+    visitor.visit::<MatVec<T, 4>>();
+    visitor.visit::<MatVec<T, 8>>();
+    visitor.visit::<Outer<T, 1>>();
+    visitor.visit::<Outer<T, 2>>();
+    visitor.visit::<TriangleMatVec<T, 2>>();
+    visitor.visit::<TriangleMatVec<T, 4>>();
+    visitor.visit::<Wavefront<T>>();
     visitor.visit::<Substitute<T>>();
     visitor.visit::<Factorize<T>>();
     visitor.visit::<Permute<T>>();

@@ -77,6 +77,16 @@ impl<T: Element> Mat<T> {
         Self { layout: self.layout.transposed(), ..self }
     }
 
+    /// The rows and the columns in reverse order. A matrix that is not dense has to be square.
+    pub fn reversed(self) -> Self {
+        let Layout { rows, cols, below, above, .. } = self.layout;
+        let [rows, cols] = [rows, cols]
+            .map(|axis| Axis { stride: -(axis.stride + axis.growth * axis.len as isize), ..axis });
+        let origin = self.at(rows.len.saturating_sub(1), cols.len.saturating_sub(1));
+        let layout = Layout { rows, cols, below: above, above: below, ..self.layout };
+        Self { origin, layout, ..self }
+    }
+
     /// The conjugate.
     #[inline(always)]
     pub fn conj(mut self) -> Self {

@@ -11,6 +11,9 @@ use crate::cuda::{Allocation, Grid, Stream};
 use crate::op::Compact;
 use crate::{Element, Result};
 
+/// The size of each scratch that a handle keeps. A call that needs more outlasts an allocation.
+pub(super) const KEPT_BYTES: usize = 4 << 20;
+
 /// One operation being enqueued, with the handle locked and its device current.
 ///
 /// Throughout this module's parent, every `Mat` and pointer given to a `Call` is device memory
@@ -38,6 +41,22 @@ impl<T> Deref for Held<T> {
 
     fn deref(&self) -> &Mat<T> {
         &self.mat
+    }
+}
+
+/// Memory for the length of one step of a call.
+pub(super) enum Scratch<'g> {
+    /// The handle's, which the next request for the same kind gets again.
+    Kept(&'g Allocation),
+    Allocated(Allocation),
+}
+
+impl Scratch<'_> {
+    pub fn address<T>(&self) -> *mut T {
+        match self {
+            Self::Kept(memory) => memory.address(),
+            Self::Allocated(memory) => memory.address(),
+        }
     }
 }
 
@@ -71,12 +90,30 @@ impl<'g> Call<'g> {
         let Geometry { blocks, threads, shared_bytes } = kernel.geometry(&self.plan().limits);
         log::trace!("{}: {blocks} blocks of {threads}", K::NAME);
         let grid = Grid { shared_bytes, ..Grid::linear(blocks, threads) };
-        // SAFETY: the module was compiled from `K`, its one parameter; the memory is as promised above.
+        // SAFETY: the module was compiled from `K`, its one parameter; the memory is as promised
+        // above.
         unsafe { self.stream().launch_raw(function, grid, &[ptr::from_ref(kernel).cast()]) }
     }
 
     pub(super) fn allocate<T>(&self, len: usize) -> Result<Allocation> {
         Allocation::new(self.stream(), len.saturating_mul(size_of::<T>()))
+    }
+
+    /// Room for `len` elements, for kernels that are launched before the next request.
+    pub(super) fn workspace<T>(&self, len: usize) -> Result<Scratch<'g>> {
+        if len <= KEPT_BYTES / size_of::<T>() {
+            return Ok(Scratch::Kept(&self.resources.workspace));
+        }
+        self.allocate::<T>(len).map(Scratch::Allocated)
+    }
+
+    /// `len` zeros, for one kernel, which has to leave them zero.
+    pub(super) fn zeros<T>(&self, len: usize) -> Result<Scratch<'g>> {
+        if len <= KEPT_BYTES / size_of::<T>() {
+            return Ok(Scratch::Kept(&self.resources.zeros));
+        }
+        Allocation::zeroed(self.stream(), len.saturating_mul(size_of::<T>()))
+            .map(Scratch::Allocated)
     }
 
     /// Uninitialised matrices.

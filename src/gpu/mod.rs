@@ -6,6 +6,7 @@
 
 mod call;
 mod cublas;
+mod level2;
 mod lu;
 mod mailbox;
 mod map;
@@ -42,6 +43,10 @@ struct Resources {
     cublas: cublas::Handle,
     /// Where a reduction's blocks meet.
     partials: Allocation,
+    /// Scratch for calls so short that an allocation would show.
+    workspace: Allocation,
+    /// The same, but all zero between kernels.
+    zeros: Allocation,
     mailbox: Mailbox,
 }
 
@@ -64,6 +69,8 @@ impl Gpu {
         let resources = Resources {
             cublas: cublas::Handle::new(&stream, !cublas_only)?,
             partials: Allocation::zeroed(&stream, ferroblas_kernels::reduce::SCRATCH_BYTES)?,
+            workspace: Allocation::new(&stream, call::KEPT_BYTES)?,
+            zeros: Allocation::zeroed(&stream, call::KEPT_BYTES)?,
             mailbox: Mailbox::new(&stream)?,
         };
         Ok(Self {

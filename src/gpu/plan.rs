@@ -3,12 +3,16 @@
 //! Every choice is a pure function of the operation, its layouts, its type and the device.
 
 mod batched;
+mod level2;
 mod map;
 
 use std::fmt::Debug;
 
 pub use batched::BatchedPath;
+
+use ferroblas_kernels::level2::Split;
 use ferroblas_kernels::{Limits, Mat, Product, Storage, Structure};
+pub use level2::VectorPath;
 
 use crate::Scalar;
 use crate::op::TriangularKind;
@@ -27,17 +31,19 @@ pub(super) enum ProductPath {
     Cublas,
     /// A kernel for batches of small matrices.
     Batched(BatchedPath),
-    /// The kernel for a matrix in any storage times a vector.
-    MatVec,
+    /// A kernel for a matrix in any storage times a vector.
+    Vector(VectorPath),
     /// The kernel for a column times a row.
-    Outer,
+    Outer(Split),
 }
 
 #[derive(Debug, PartialEq)]
 pub(super) enum TriangularPath {
     Cublas,
-    /// A product with a copy of the vector.
-    MatVec,
+    /// A product with one vector.
+    Vector(VectorPath),
+    /// A solve with one vector.
+    Wavefront,
     Substitute,
     /// Two smaller solves, and a product between them.
     Halve {
@@ -57,17 +63,20 @@ impl Planner {
             is_compact(mat) && (is_complex_symmetric || alpha.known().is_none())
         };
         let own = !self.cublas_only || cublas_lacks(a) || cublas_lacks(c);
-        let is_triangular = a.layout.storage() == Storage::Triangle && !a.layout.is_mirrored();
 
         let path = if !own {
             ProductPath::Cublas
         } else if ![a, b, c].into_iter().all(Mat::is_single) {
             batched::choose(product, &self.limits).map_or(ProductPath::Cublas, ProductPath::Batched)
-        } else if is_compact(a) || is_triangular {
-            // cuBLAS takes quadratic time on bands, and is far from the memory limit on the rest.
-            ProductPath::MatVec
         } else if a.cols() == 1 && is_dense(a) {
-            ProductPath::Outer
+            let is_ger = alpha.known().is_some() && product.beta.known() == Some(T::ONE);
+            level2::outer(&c.layout, size_of::<T>(), is_ger, &self.limits)
+                .map_or(ProductPath::Cublas, ProductPath::Outer)
+        } else if c.cols() == 1 && !is_dense(a) {
+            ProductPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
+        } else if c.cols() == 1 && is_dense(c) {
+            level2::dense(&a.layout, size_of::<T>(), &self.limits)
+                .map_or(ProductPath::Cublas, ProductPath::Vector)
         } else {
             ProductPath::Cublas
         };
@@ -81,16 +90,16 @@ impl Planner {
         b: &Mat<T>,
     ) -> TriangularPath {
         let order = a.rows();
+        let is_one_vector = a.is_single() && b.is_single() && b.cols() == 1;
         let path = match kind {
             _ if self.cublas_only => TriangularPath::Cublas,
-            TriangularKind::Multiply if b.cols() == 1 => TriangularPath::MatVec,
+            TriangularKind::Multiply if is_one_vector => {
+                TriangularPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
+            }
+            TriangularKind::Solve if is_one_vector => TriangularPath::Wavefront,
             TriangularKind::Multiply => TriangularPath::Cublas,
             // cuBLAS's solves overflow on a subnormal diagonal.
-            TriangularKind::Solve
-                if order <= SUBSTITUTION_ORDER || a.layout.storage() == Storage::Banded =>
-            {
-                TriangularPath::Substitute
-            }
+            TriangularKind::Solve if order <= SUBSTITUTION_ORDER => TriangularPath::Substitute,
             TriangularKind::Solve => {
                 TriangularPath::Halve { at: (order / 2).next_multiple_of(SUBSTITUTION_ORDER) }
             }

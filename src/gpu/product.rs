@@ -3,7 +3,6 @@
 use std::any::Any;
 
 use ferroblas_kernels::batched::{Direct, Gemm, Micro};
-use ferroblas_kernels::level2::{MatVec, Outer};
 use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
 
 use super::plan::{BatchedPath, ProductPath};
@@ -15,8 +14,8 @@ impl Call<'_> {
     pub(super) fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         match self.plan().product(&product) {
             ProductPath::Batched(path) => self.multiply_batch(product, path),
-            ProductPath::MatVec => self.launch(&MatVec::new(product)),
-            ProductPath::Outer => self.launch(&Outer::new(product)),
+            ProductPath::Vector(path) => self.multiply_vector(product, path),
+            ProductPath::Outer(split) => self.add_outer_product(product, split),
             ProductPath::Cublas => self.multiply_in_cublas(product),
         }
     }

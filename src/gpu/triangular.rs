@@ -16,7 +16,7 @@ impl Call<'_> {
         a: Mat<T>,
         b: Mat<T>,
     ) -> Result<()> {
-        let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
+        let one = Coefficient::new(T::ONE);
         let Some(known) = alpha.known() else {
             // Applied last, a zero wipes out whatever A and B held.
             self.triangular(kind, one, a, b)?;
@@ -24,10 +24,8 @@ impl Call<'_> {
         };
         match self.plan().triangular(kind, &a, &b) {
             TriangularPath::Cublas => cublas::triangular::apply(self, kind, known, a, b),
-            TriangularPath::MatVec => {
-                let x = self.pack(b)?;
-                self.multiply(Product::new(alpha, a, *x, zero, b))
-            }
+            TriangularPath::Vector(path) => self.multiply_vector_in_place(alpha, a, b, path),
+            TriangularPath::Wavefront => self.solve_vector(known, a, b),
             TriangularPath::Substitute => self.launch(&Substitute { alpha: known, a, b }),
             TriangularPath::Halve { at } => {
                 // Whichever half depends on no other is solved first and taken out of the second.

@@ -58,6 +58,7 @@ pub fn register(suite: &mut Suite) {
     each_type!(of_type(suite));
     tests!(suite, "large", Engine::is_any, nrm2_of_many_zeros);
     tests!(suite, "large", Engine::is_real_gpu, axpy_past_32_bits, tbmv_of_order_4_000_000);
+    tests!(suite, "large", |engine| engine == Engine::Gpu, sbmv_past_4_gib);
 }
 
 fn is_fast(engine: Engine) -> bool {
@@ -140,6 +141,16 @@ fn axpy_past_32_bits(test: &Test) -> Result<()> {
             ensure!(got == [expected], "element {at} is {got:?}, expected {expected}");
         }
         check_all(&[blas.asum(&y)?], |_| 22.0)
+    })
+}
+
+fn sbmv_past_4_gib(test: &Test) -> Result<()> {
+    let (blas, n) = (test.blas(), (1_usize << 30) + 5001);
+    with_much_memory(blas, || {
+        let (seed, mut y): (_, Vector<f32>) = (blas.vector(&[1.0_f32, 2.0])?, blas.zeros(n)?);
+        let band = seed.view().strided((2, n), (1, 0)).as_banded(n, 1, 0).lower();
+        blas.sbmv(1.0, band, seed.view().strided((n, 1), (0, 0)).col(0), 0.0, &mut y)?;
+        check_all(&y.slice(n - 2000..).to_vec()?, |at| if at == 1999 { 3.0 } else { 5.0 })
     })
 }
 

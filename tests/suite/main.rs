@@ -22,6 +22,7 @@ mod errors;
 mod harness;
 mod interop;
 mod large;
+mod level2;
 mod ordering;
 mod routines;
 mod view;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         errors::register(suite);
         interop::register(suite);
         large::register(suite);
+        level2::register(suite);
         ordering::register(suite);
         view::register(suite);
     })

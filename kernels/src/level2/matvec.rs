@@ -1,86 +1,133 @@
-//! A matrix in any storage times a vector.
+//! A matrix in any storage times a vector, with every row summed in one block.
 //!
 //! Several threads share a row and take its columns in turn. Those that are neighbours in a warp
-//! read neighbouring elements: of a column if A is stored by columns, else of a row. Their sums
-//! meet in shared memory. Only columns that the structure leaves nonzero are visited.
+//! read neighbouring elements: of a column where A is stored by columns, else of a row. Only what
+//! is stored is visited, so the time is linear in a band. Blocks never meet, which makes this the
+//! quickest way while a launch costs more than the data. A mirrored matrix is read once for each
+//! triangle, the second time from the cache if it is small or a band.
 
 use core::array;
 
-use crate::{Geometry, Kernel, Limits, Name, Product, Scalar, Thread, WARP, linear_combination};
+use super::Split;
+use super::finish::{Finish, parts};
+use super::operand::{Matrix, Window, load_if};
+use crate::block::merge_in_lanes;
+use crate::{Geometry, Kernel, Limits, Name, Product, Scalar, Thread, WARP};
 
-const THREADS: u32 = 256;
-/// Elements that a thread has in flight.
-const TURNS: usize = 4;
-
-/// `y ← α·A·x + β·y` for one matrix.
+/// `y ← α·A·x + β·y` for one matrix, with `TURNS` of its elements in flight in each thread.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct MatVec<T> {
-    product: Product<T>,
-    /// Threads for each row, a power of two.
-    slices: u32,
-    by_rows: bool,
+pub struct MatVec<T, const TURNS: usize> {
+    split: Split,
+    /// Whether there is a part that is stored by columns, and one that is stored by rows.
+    has: [bool; 2],
+    /// Those parts; a missing one repeats the other.
+    parts: [Matrix<T>; 2],
+    finish: Finish<T>,
 }
 
-impl<T: Scalar> MatVec<T> {
+impl<T: Scalar, const TURNS: usize> MatVec<T, TURNS> {
     /// The kernel for a product whose B and C are columns.
-    pub fn new(product: Product<T>) -> Self {
-        let layout = product.a.layout;
-        let width =
-            layout.cols.len.min(layout.below.max(layout.above).saturating_mul(2).saturating_add(1));
-        let slices = width.div_ceil(4 * TURNS).min(WARP as usize).next_power_of_two() as u32;
-        Self { product, slices, by_rows: layout.is_row_major() }
+    pub fn new(product: Product<T>, split: Split) -> Self {
+        let parts = parts(product.a);
+        Self {
+            split,
+            has: parts.map(|part| part.is_some()),
+            parts: parts.map(|part| Matrix::new(part.unwrap_or(product.a))),
+            finish: Finish::new(product),
+        }
+    }
+
+    /// This slice's share of `row` of `part` times x. The turns start at a multiple of `alignment`.
+    #[inline(always)]
+    unsafe fn sum(
+        &self,
+        thread: impl Thread,
+        part: &Matrix<T>,
+        (row, slice): (usize, u32),
+        alignment: usize,
+    ) -> T {
+        let (cols, slices, x) = (part.stored(row), self.split.slices, &self.finish.x);
+        let mut first = (cols.start as usize & !(alignment - 1)) + slice as usize;
+        let (mut in_a, mut in_x) = (part.cursor(row, first, slices), x.cursor(first, slices));
+        let mut sum = T::ZERO;
+        while (first as isize) < cols.end {
+            let window = Window::new(&cols, first);
+            let terms: [_; TURNS] = array::from_fn(|turn| {
+                let is_stored = window.contains(turn as u32 * slices);
+                // SAFETY: the element is stored, and so its column is one of x.
+                let load = |at| unsafe { load_if(thread, is_stored, at) };
+                (load(in_a.advance()), load(in_x.advance()))
+            });
+            // A conjugate x is moved onto A and the sum, so that only one factor changes sign.
+            sum = terms
+                .iter()
+                .fold(sum, |sum, &(a, b): &(T, T)| a.conj_if(part.conj != x.conj).fma(b, sum));
+            first += TURNS * slices as usize;
+        }
+        sum.conj_if(x.conj)
     }
 }
 
-impl<T: Scalar> Kernel for MatVec<T> {
-    const NAME: Name = Name { family: "matvec", element: T::KIND, variant: &[] };
-    const MAX_THREADS: u32 = THREADS;
+impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
+    const NAME: Name = Name { family: "matvec", element: T::KIND, variant: &[TURNS] };
+    const MAX_THREADS: u32 = 512;
+    const MIN_BLOCKS: Option<u32> = Some(if TURNS * size_of::<T>() > 32 { 1 } else { 2 });
 
     fn geometry(&self, _: &Limits) -> Geometry {
-        let blocks = self.product.a.rows().div_ceil((THREADS / self.slices) as usize);
-        Geometry { shared_bytes: THREADS * size_of::<T>() as u32, ..Geometry::new(blocks, THREADS) }
+        let Split { height, slices } = self.split;
+        let blocks = self.parts[0].rows.div_ceil(height as usize);
+        // A sum for each warp, then one for each thread, in rows padded against bank conflicts.
+        let shared_bytes = (height * (slices + 1) + WARP) * size_of::<T>() as u32;
+        Geometry { shared_bytes, ..Geometry::new(blocks, height * slices) }
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
-        let Product { a, b: x, c: y, .. } = &self.product;
-        let (index, slices, height) = (thread.index(), self.slices, THREADS / self.slices);
-        let (local_row, slice) = if self.by_rows {
-            (index / slices, index % slices)
-        } else {
-            (index % height, index / height)
-        };
-        let row = thread.block() as usize * height as usize + local_row as usize;
-        // SAFETY: only elements within the operands are read, and one thread writes each of y.
+        let (Split { height, slices }, index) = (self.split, thread.index());
+        let [by_columns, by_rows] = &self.parts;
+        let top = thread.block() as usize * height as usize;
+        // Neighbouring threads share a row.
+        let (local_row, slice) = (index >> slices.trailing_zeros(), index & (slices - 1));
+        let row = top + local_row as usize;
+        let writes = slice == 0 && row < by_columns.rows;
+        let add = |a: T, b: T| a + b;
+        // SAFETY: one thread writes each element of y, and a barrier follows each shared write.
         unsafe {
-            let (alpha, beta) =
-                (self.product.alpha.resolve(thread), self.product.beta.resolve(thread));
-            let cols =
-                if row < a.rows() && alpha != T::ZERO { a.layout.nonzero_cols(row) } else { 0..0 };
-            // Rows whose columns start a little apart still visit them together.
-            let mut first = (cols.start & !(slices as usize - 1)) + slice as usize;
+            let pending = self.finish.read(thread, by_columns, row, writes);
             let mut sum = T::ZERO;
-            while first < cols.end {
-                let terms: [_; TURNS] =
-                    array::from_fn(|turn| match first + turn * slices as usize {
-                        col if cols.contains(&col) => (
-                            a.element(row, col, |at| thread.load(at)),
-                            x.decode(thread.load(x.at(col, 0))),
-                        ),
-                        _ => (T::ZERO, T::ZERO),
-                    });
-                sum = terms.iter().fold(sum, |sum, &(a, x)| a.fma(x, sum));
-                first += TURNS * slices as usize;
+            if self.has[1] {
+                sum = self.sum(thread, by_rows, (row, slice), 1);
+            }
+            if self.has[0] {
+                // Here neighbours share a column instead, and trade sums in shared memory.
+                let (its_row, its_slice) = (index & (height - 1), index >> height.trailing_zeros());
+                // The rows of a wide band start a little apart, but should keep in step.
+                let alignment = if slices > 1 { height.min(WARP) as usize } else { 1 };
+                let place = (top + its_row as usize, its_slice);
+                let mut part = self.sum(thread, by_columns, place, alignment);
+                if slices > 1 {
+                    thread.store_shared(WARP + its_row * (slices + 1) + its_slice, part);
+                    thread.barrier();
+                    part = thread.load_shared(WARP + index + local_row);
+                }
+                sum += part;
             }
 
-            thread.store_shared(slice * height + local_row, sum);
-            thread.barrier();
-            if slice == 0 && row < a.rows() {
-                let sum = (1..slices)
-                    .fold(sum, |sum, other| sum + thread.load_shared(other * height + local_row));
-                let old = if beta == T::ZERO { T::ZERO } else { thread.load(y.at(row, 0)) };
-                thread.store(y.at(row, 0), linear_combination(alpha, sum, beta, old));
+            if slices > 1 {
+                sum = merge_in_lanes(thread, sum, slices, add);
+            }
+            if slices > WARP {
+                let (warp, warps) = (index / WARP, slices / WARP);
+                if index.is_multiple_of(WARP) {
+                    thread.store_shared(warp, sum);
+                }
+                thread.barrier();
+                sum = if slice < warps { thread.load_shared(warp + slice) } else { T::ZERO };
+                sum = merge_in_lanes(thread, sum, warps, add);
+            }
+            if writes {
+                self.finish.write(thread, by_columns, row, pending, sum);
             }
         }
     }

@@ -1,0 +1,195 @@
+//! The choice of kernel for a matrix times a vector, and for a column times a row.
+//!
+//! The times that chose the constants are an H100's.
+
+use ferroblas_kernels::level2::{SHORT, Split};
+use ferroblas_kernels::{Layout, Limits, Storage, WARP};
+
+use crate::gpu::cublas::is_addressable;
+
+/// Threads that keep a multiprocessor busy; at order 1024, twice or half as many take 10% longer.
+const BUSY_THREADS: usize = 512;
+/// The threads of a block, unless its rows need more; 128 are as fast and 512 up to 8% slower.
+const THREADS: usize = 256;
+const MOST_THREADS: usize = 512;
+/// The elements of a column that a block should read; with half, dgemv of order 2048 takes 13%
+/// longer.
+const RUN: usize = 16;
+/// A multiprocessor's share of the largest matrix that stays in the cache; past it, cuBLAS's
+/// gemv is near the memory's limit.
+const CACHED_BYTES: usize = 256 << 10;
+/// A multiprocessor's share of the largest mirrored triangle that is quicker read twice than in
+/// tiles, in elements; the two meet near order 2048.
+const READ_TWICE: usize = 16 << 10;
+/// The most elements for a thread of a gemv that has too few rows to fill the device; cuBLAS splits
+/// longer rows among blocks.
+const LONGEST_SHARE: usize = 32;
+/// Up to this many columns, a matrix is thin; stored by rows, it takes sgemv up to 28% longer.
+const THIN: usize = 64;
+/// Large tiles for each multiprocessor from which they are faster than small ones.
+const LARGE_TILES: usize = 2;
+/// Small blocks share the device evenly; with twice the threads, dsyr of order 1024 takes 6%
+/// longer.
+const UPDATE_IN_CACHE: Split = Split { height: 32, slices: 4 };
+/// Short runs are up to 3% faster on columns that all start alike within a sector.
+const UPDATE_ALIGNED: Split = Split { height: 32, slices: 8 };
+/// Long runs waste least on the others; with short ones, sspr of order 12,000 takes 12% longer.
+const UPDATE_UNALIGNED: Split = Split { height: 128, slices: 2 };
+/// The unit in which memory is read and written.
+const SECTOR_BYTES: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VectorPath {
+    /// Each row is summed in one block, with four elements in flight in each thread.
+    ShortRows(Split),
+    /// The same with eight.
+    LongRows(Split),
+    /// A triangle in tiles of 64 a side.
+    SmallTiles,
+    /// A triangle in tiles of 128 a side.
+    LargeTiles,
+}
+
+impl VectorPath {
+    /// Whether the result may overwrite the vector.
+    pub fn works_in_place(self) -> bool {
+        matches!(self, Self::SmallTiles | Self::LargeTiles)
+    }
+}
+
+/// For a matrix that is not dense, whose elements have `size` bytes.
+pub fn structured(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
+    let (order, multiprocessors) = (a.rows.len, limits.multiprocessors as usize);
+    let stored = order.saturating_mul(order) / 2;
+    let is_read_twice = a.is_mirrored() && stored <= multiprocessors * READ_TWICE;
+    if a.storage() == Storage::Banded || is_read_twice {
+        in_rows(a, split(a, size, limits))
+    } else if stored / (128 * 128) >= multiprocessors * LARGE_TILES {
+        VectorPath::LargeTiles
+    } else {
+        VectorPath::SmallTiles
+    }
+}
+
+/// For a dense matrix, unless cuBLAS is as fast.
+pub fn dense(a: &Layout, size: usize, limits: &Limits) -> Option<VectorPath> {
+    let ((rows, cols), multiprocessors) = (a.shape(), limits.multiprocessors as usize);
+    let split = split(a, size, limits);
+    let fills_device = rows * split.slices as usize >= multiprocessors * BUSY_THREADS / 2;
+    let is_spread = fills_device || cols / split.slices as usize <= LONGEST_SHARE;
+    let is_cached = rows.saturating_mul(cols) <= multiprocessors * CACHED_BYTES / size;
+    let is_thin = a.is_row_major() && cols <= THIN && size == 4;
+    let needs_copy = !is_addressable(a) || (a.conj && !a.is_row_major());
+    (is_spread && (is_cached || is_thin || needs_copy)).then(|| in_rows(a, split))
+}
+
+/// For a column times a row added to `c`, unless cuBLAS is faster. `is_ger` says whether the
+/// coefficients are ones that its rank update takes.
+pub fn outer(c: &Layout, size: usize, is_ger: bool, limits: &Limits) -> Option<Split> {
+    let ((rows, cols), cached) = (c.shape(), limits.multiprocessors as usize * CACHED_BYTES);
+    let bytes = rows.saturating_mul(cols).saturating_mul(size);
+    // Within the cache cuBLAS's ger is up to 15% faster, unless the launch hides that.
+    let is_cublas_faster = is_ger
+        && c.storage() == Storage::Dense
+        && is_addressable(c)
+        && rows.min(cols) > THIN
+        && (cached / 32..=cached).contains(&bytes);
+    let lines = if c.is_row_major() { c.rows } else { c.cols };
+    let split = if bytes <= cached {
+        UPDATE_IN_CACHE
+    } else if lines.growth == 0 && lines.stride.unsigned_abs().is_multiple_of(SECTOR_BYTES / size) {
+        UPDATE_ALIGNED
+    } else {
+        UPDATE_UNALIGNED
+    };
+    (rows.max(cols) <= SHORT && !is_cublas_faster).then_some(split)
+}
+
+fn in_rows(a: &Layout, split: Split) -> VectorPath {
+    if width(a) <= 4 * split.slices as usize {
+        VectorPath::ShortRows(split)
+    } else {
+        VectorPath::LongRows(split)
+    }
+}
+
+/// The most elements that a row stores.
+fn width(a: &Layout) -> usize {
+    a.cols.len.min(a.below.saturating_add(a.above).saturating_add(1))
+}
+
+fn split(a: &Layout, size: usize, limits: &Limits) -> Split {
+    let (rows, width, multiprocessors) = (a.rows.len, width(a), limits.multiprocessors as usize);
+    let floor = |count: usize| 1_usize << count.max(1).ilog2();
+    let by_rows = a.is_row_major() && !a.is_mirrored();
+    let to_fill_device = (multiprocessors * BUSY_THREADS / rows).min(width.div_ceil(4));
+    // So that a warp's loads touch few lines, and a band's rows stay in the nearest cache.
+    let to_coalesce = match a.storage() {
+        _ if by_rows => (width / 32).clamp((width / 8).min(4), THREADS),
+        Storage::Banded => (width / if a.is_mirrored() { 32 } else { 64 }).min(WARP as usize / 2),
+        _ => 1,
+    };
+    // The largest elements take so many registers that small blocks share the device better.
+    let run = if size == 16 { RUN / 4 } else { RUN };
+    let least_height = if by_rows { 1 } else { floor(run.min(rows.div_ceil(multiprocessors))) };
+    let slices = floor(to_fill_device.max(to_coalesce)).min(MOST_THREADS / least_height);
+    Split { height: least_height.max(THREADS / slices) as u32, slices: slices as u32 }
+}
+
+#[cfg(test)]
+mod tests {
+    use ferroblas_kernels::Structure;
+
+    use super::*;
+
+    const H100: Limits =
+        Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 };
+
+    fn matrix(rows: usize, cols: usize) -> Layout {
+        Layout::column_major(rows, cols, 1)
+    }
+
+    #[test]
+    fn cublas_keeps_the_dense_matrices_that_it_reads_at_full_speed() {
+        let is_ours = |a| dense(&a, 4, &H100).is_some();
+        let large = matrix(9000, 9000);
+        assert!(is_ours(matrix(900, 1100)) && is_ours(matrix(20, 3_000_000).transposed()));
+        assert!(is_ours(Layout { conj: true, ..large }));
+        assert!(!is_ours(large) && !is_ours(Layout { conj: true, ..large.transposed() }));
+        assert!(!is_ours(matrix(3, 100_000)));
+    }
+
+    #[test]
+    fn a_triangle_is_read_twice_only_from_the_cache() {
+        let path = |order, structure| {
+            structured(&Layout { structure, ..Layout::packed(order, true, 1) }, 8, &H100)
+        };
+        assert!(matches!(path(1500, Structure::Symmetric), VectorPath::LongRows(_)));
+        assert_eq!(path(1500, Structure::Plain), VectorPath::SmallTiles);
+        assert_eq!(path(9000, Structure::Symmetric), VectorPath::LargeTiles);
+    }
+
+    #[test]
+    fn an_update_is_ours_unless_it_is_too_long_or_cublas_is_faster() {
+        let is_ours = |c, is_ger| outer(&c, 8, is_ger, &H100).is_some();
+        assert!(is_ours(matrix(9000, 9000), true) && is_ours(matrix(900, 1100), false));
+        assert!(is_ours(Layout::packed(1000, true, 1), true));
+        assert!(!is_ours(matrix(900, 1100), true));
+        assert!(!is_ours(matrix(SHORT + 1, 2), true));
+    }
+
+    #[test]
+    fn every_split_is_a_block() {
+        let lengths = [1, 2, 3, 31, 100, 1000, 70_000, 1 << 33];
+        for (rows, cols) in lengths.into_iter().flat_map(|rows| lengths.map(|cols| (rows, cols))) {
+            let band = Layout { below: cols / 2, above: 1, ..matrix(rows, rows) };
+            for a in [matrix(rows, cols), matrix(rows, cols).transposed(), band, band.transposed()]
+            {
+                for Split { height, slices } in [4, 8, 16].map(|size| split(&a, size, &H100)) {
+                    assert!(height.is_power_of_two() && slices.is_power_of_two());
+                    assert!((WARP..=MOST_THREADS as u32).contains(&(height * slices)), "{a:?}");
+                }
+            }
+        }
+    }
+}
