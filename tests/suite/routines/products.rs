@@ -14,7 +14,7 @@ const DENSE: Kind = Kind::DENSE;
 
 pub fn routines<T: Tested>() -> Vec<Routine> {
     use Formula::*;
-    let product = |call, formula, kinds| product(call, Sizes::PRODUCT, formula, kinds);
+    let product = |call, formula, kinds| product(call, Sizes::up_to([300; 3]), formula, kinds);
     vec![
         product(call!(gemm(alpha, a, b, beta, c)), Plain, [DENSE; 3]),
         product(call!(gemmt(alpha, a, b, beta, c)), Plain, [DENSE, DENSE, TRIANGLE]),
