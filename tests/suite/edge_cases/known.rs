@@ -20,6 +20,7 @@ pub fn register(suite: &mut Suite) {
     );
     tests!(suite, "edge_cases", Engine::is_any, <T>
         solve_with_zero_alpha,
+        scaling_by_zero,
         search_with_distant_ties,
         reversed_pair,
         product_with_unread_operands,
@@ -53,6 +54,21 @@ fn solve_with_zero_alpha<T: Tested>(test: &Test) -> Result<()> {
             (filled::<T>(test.blas(), n, n, f64::NAN)?, filled::<T>(test.blas(), n, n, f64::NAN)?);
         test.blas().trsm(T::ZERO, a.lower(), &mut b)?;
         all_are(b.to_vec(), 0.0)?;
+    }
+    Ok(())
+}
+
+fn scaling_by_zero<T: Tested>(test: &Test) -> Result<()> {
+    let (blas, zero) = (test.blas(), test.blas().scalar(T::ZERO)?);
+    for len in LENGTHS {
+        let elements = [f64::NAN, f64::INFINITY].map(number::<T>).repeat(2 * len);
+        let mut x = blas.matrix(len, 4, &elements)?;
+        blas.scal(T::ZERO, x.col_mut(0))?;
+        blas.scal(&zero, x.col_mut(1))?;
+        blas.scal_real(T::Real::ZERO, x.col_mut(2))?;
+        blas.scal(T::ZERO, x.col_mut(3).rev())?;
+        let lost = x.to_vec()?.iter().position(|it| !it.widen().is_nan());
+        ensure!(lost.is_none(), "element {lost:?} of four columns of {len} is not NaN");
     }
     Ok(())
 }

@@ -79,11 +79,9 @@ impl Engine {
     /// The number of cases for each routine and type, unless the environment sets it.
     pub(super) fn default_cases(self) -> u32 {
         match self {
-            Self::Cpu => 48,
-            Self::Gpu => 64,
-            Self::Cublas => 32,
-            Self::Emulator => 24,
-            Self::EmulatorCublas => 12,
+            Self::Cpu | Self::Gpu => 64,
+            Self::Cublas | Self::Emulator => 40,
+            Self::EmulatorCublas => 16,
         }
     }
 
