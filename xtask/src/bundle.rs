@@ -91,7 +91,7 @@ fn build(packages: &[String], programs: &[Program]) -> Result<Vec<PathBuf>> {
     Ok(executables.into_iter().map(|path| path.expect("cargo reports what it built")).collect())
 }
 
-/// Replaces the bundle's programs and its runner, and returns their size.
+/// Replaces the bundle's programs and its runner, and returns their compressed size.
 fn write(dir: &Path, programs: &[Program], executables: &[PathBuf]) -> Result<u64> {
     let sh = Shell::new()?;
     sh.write_file(dir.join(MARKER), "")?;
@@ -99,15 +99,16 @@ fn write(dir: &Path, programs: &[Program], executables: &[PathBuf]) -> Result<u6
     cmd!(sh, "chmod +x {dir}/run").quiet().run()?;
     sh.remove_path(dir.join("bin"))?;
 
-    let mut total = RUNNER.len() as u64;
-    for (Program { folder, target, .. }, executable) in programs.iter().zip(executables) {
+        for (Program { folder, target, .. }, executable) in programs.iter().zip(executables) {
         let stripped = sh.create_dir(dir.join("bin").join(folder))?.join(&target.name);
         cmd!(sh, "strip -o {stripped} {executable}").quiet().run()?;
         let bytes = stripped.metadata()?.len();
         println!("{:>5.1} MB  {folder}/{}", megabytes(bytes), target.name);
-        total += bytes;
     }
-    Ok(total)
+    // Every program has its own copy of the engines, which together would be over the limit.
+    cmd!(sh, "tar -C {dir} -czf {dir}/bin.tar.gz bin").quiet().run()?;
+    sh.remove_path(dir.join("bin"))?;
+    Ok(RUNNER.len() as u64 + dir.join("bin.tar.gz").metadata()?.len())
 }
 
 fn megabytes(bytes: u64) -> f64 {
