@@ -11,7 +11,7 @@ use crate::map::{
 };
 use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
 use crate::solve::{Factorize, FindZeroPivot, Permute, Substitute};
-use crate::{Element, Kernel, Scalar};
+use crate::{Element, Kernel, Scalar, tensor};
 
 /// Something to do with each instance.
 pub trait Visitor {
@@ -64,6 +64,7 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<Reduce<AbsoluteSum<T>>>();
     visitor.visit::<Reduce<EuclideanNorm<T>>>();
     visitor.visit::<Reduce<Search<T>>>();
+    tensor::for_each::<T>(visitor);
     visitor.visit::<MatVec<T, 4>>();
     visitor.visit::<MatVec<T, 8>>();
     visitor.visit::<Outer<T, 1>>();

@@ -28,6 +28,7 @@ mod product;
 pub mod reduce;
 mod scalar;
 pub mod solve;
+pub mod tensor;
 mod thread;
 
 pub use coefficient::Coefficient;

@@ -124,6 +124,12 @@ pub trait Thread: Copy {
     /// `c = [C(g, 2t), C(g, 2t + 1), C(g + 8, 2t), C(g + 8, 2t + 1)]`. The result is laid out as `c`.
     fn mma_f64(self, a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4];
 
+    /// Two of [`Thread::mma_f64`] into the same C, which a GPU does in one instruction.
+    #[inline(always)]
+    fn mma_f64_pair(self, a: [[f64; 2]; 2], b: [f64; 2], c: [f64; 4]) -> [f64; 4] {
+        self.mma_f64(a[1], b[1], self.mma_f64(a[0], b[0], c))
+    }
+
     /// This thread's position in the grid.
     #[inline(always)]
     fn index_in_grid(self) -> usize {
@@ -138,6 +144,17 @@ pub trait Thread: Copy {
     unsafe fn peek_shared<V: Copy>(self, index: u32) -> V {
         // SAFETY: the caller's; hardware does not know what was written.
         unsafe { self.load_shared(index) }
+    }
+
+    /// [`Thread::peek_shared`] at an `offset` in bytes, which saves a multiplication where strides
+    /// are not constant.
+    ///
+    /// # Safety
+    /// As for that, and `offset` is a multiple of the size of `V`.
+    #[inline(always)]
+    unsafe fn peek_shared_at<V: Copy>(self, offset: u32) -> V {
+        // SAFETY: the caller's.
+        unsafe { self.peek_shared(offset / size_of::<V>() as u32) }
     }
 
     /// The `value` of lane `lane`, for a type made of 4-byte words.

@@ -122,6 +122,16 @@ impl<'g> Call<'g> {
         Ok(Held { mat: compact.at(memory.address()), _memory: Some(memory) })
     }
 
+    /// Uninitialised matrices shaped as `layout`, which lie by rows or by columns as `model` does.
+    pub(super) fn scratch_like<T: Element>(
+        &self,
+        layout: Layout,
+        model: &Mat<T>,
+    ) -> Result<Held<T>> {
+        let compact = if model.layout.is_row_major() { Compact::row_major } else { Compact::like };
+        self.scratch(compact(layout))
+    }
+
     /// A column-major copy in the same storage scheme, with any conjugation carried out.
     pub(super) fn pack<T: Element>(&self, mat: Mat<T>) -> Result<Held<T>> {
         let distinct = mat.without_repeats();

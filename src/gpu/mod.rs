@@ -11,10 +11,12 @@ mod lu;
 mod mailbox;
 mod map;
 mod modules;
+mod padded;
 mod plan;
 mod product;
 mod reduce;
 mod staging;
+mod tensor;
 mod triangular;
 
 use std::sync::{Mutex, PoisonError};

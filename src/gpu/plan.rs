@@ -5,20 +5,28 @@
 mod batched;
 mod level2;
 mod map;
+mod padded;
+mod tensor;
 
 use std::fmt::Debug;
 
 pub use batched::BatchedPath;
-
 use ferroblas_kernels::level2::Split;
-use ferroblas_kernels::{Limits, Mat, Product, Storage, Structure};
+use ferroblas_kernels::{Coefficient, Limits, Mat, Product, Storage, Structure};
 pub use level2::VectorPath;
+pub use padded::{PADDING, is_aligned_to};
+pub use tensor::TensorPath;
 
 use crate::Scalar;
 use crate::op::TriangularKind;
 
 /// The order up to which one launch solves a triangle by substitution.
 const SUBSTITUTION_ORDER: usize = 64;
+
+/// The order up to which cuBLAS's trmm is too short to gain from a copy.
+const TRMM_IN_PLACE_ORDER: usize = 64;
+/// The most memory that a product takes for copies.
+const WORKSPACE_BYTES: usize = 1 << 30;
 
 /// What the choices depend on besides the operation.
 pub(super) struct Planner {
@@ -31,6 +39,10 @@ pub(super) enum ProductPath {
     Cublas,
     /// A kernel for batches of small matrices.
     Batched(BatchedPath),
+    /// The kernel for the double-precision tensor cores.
+    Tensor(TensorPath),
+    /// cuBLAS, on copies that suit its fastest kernel.
+    Padded,
     /// A kernel for a matrix in any storage times a vector.
     Vector(VectorPath),
     /// The kernel for a column times a row.
@@ -44,6 +56,8 @@ pub(super) enum TriangularPath {
     Vector(VectorPath),
     /// A solve with one vector.
     Wavefront,
+    /// A product on the double-precision tensor cores.
+    Tensor(TensorPath),
     Substitute,
     /// Two smaller solves, and a product between them.
     Halve {
@@ -66,7 +80,11 @@ impl Planner {
 
         let path = if !own {
             ProductPath::Cublas
-        } else if ![a, b, c].into_iter().all(Mat::is_single) {
+        } else if let Some(path) = tensor::choose(product, &self.limits) {
+            ProductPath::Tensor(path)
+        } else if padded::pays(product, &self.limits) {
+            ProductPath::Padded
+        } else if ![a, b, c].into_iter().all(Mat::is_single) || tensor::is_narrow_stream(product) {
             batched::choose(product, &self.limits).map_or(ProductPath::Cublas, ProductPath::Batched)
         } else if a.cols() == 1 && is_dense(a) {
             let is_ger = alpha.known().is_some() && product.beta.known() == Some(T::ONE);
@@ -97,7 +115,11 @@ impl Planner {
                 TriangularPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
             }
             TriangularKind::Solve if is_one_vector => TriangularPath::Wavefront,
-            TriangularKind::Multiply => TriangularPath::Cublas,
+            TriangularKind::Multiply => {
+                let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
+                tensor::choose(&Product::new(one, *a, *b, zero, *b), &self.limits)
+                    .map_or(TriangularPath::Cublas, TriangularPath::Tensor)
+            }
             // cuBLAS's solves overflow on a subnormal diagonal.
             TriangularKind::Solve if order <= SUBSTITUTION_ORDER => TriangularPath::Substitute,
             TriangularKind::Solve => {
@@ -105,6 +127,13 @@ impl Planner {
             }
         };
         logged("triangle", b, path)
+    }
+
+    /// Whether cuBLAS's trmm gets a copy of B. In place it is slower: 132 µs against 20 at order
+    /// 512 in `Complex64` on an H100.
+    pub fn copies_for_trmm<T: Scalar>(&self, order: usize, b: &Mat<T>) -> bool {
+        let bytes = b.rows() * b.cols() * size_of::<T>();
+        !self.cublas_only && order > TRMM_IN_PLACE_ORDER && bytes <= WORKSPACE_BYTES
     }
 
     /// Given an empty vector, cuBLAS need not write a result.

@@ -14,6 +14,8 @@ impl Call<'_> {
     pub(super) fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         match self.plan().product(&product) {
             ProductPath::Batched(path) => self.multiply_batch(product, path),
+            ProductPath::Tensor(path) => self.multiply_on_tensor_cores(product, path),
+            ProductPath::Padded => self.multiply_padded(product),
             ProductPath::Vector(path) => self.multiply_vector(product, path),
             ProductPath::Outer(split) => self.add_outer_product(product, split),
             ProductPath::Cublas => self.multiply_in_cublas(product),
@@ -46,7 +48,7 @@ impl Call<'_> {
 
     /// cuBLAS promises nothing about what it reads when a coefficient on the device turns out to be
     /// zero, so those are applied by a kernel of ours.
-    fn multiply_in_cublas<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+    pub(super) fn multiply_in_cublas<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         let Product { alpha, beta, c, .. } = product;
         let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
         if alpha.known().is_some() {

@@ -26,6 +26,9 @@ impl Call<'_> {
             TriangularPath::Cublas => cublas::triangular::apply(self, kind, known, a, b),
             TriangularPath::Vector(path) => self.multiply_vector_in_place(alpha, a, b, path),
             TriangularPath::Wavefront => self.solve_vector(known, a, b),
+            TriangularPath::Tensor(path) => {
+                self.multiply_in_place_on_tensor_cores(alpha, a, b, path)
+            }
             TriangularPath::Substitute => self.launch(&Substitute { alpha: known, a, b }),
             TriangularPath::Halve { at } => {
                 // Whichever half depends on no other is solved first and taken out of the second.

@@ -42,6 +42,28 @@ const ROUTINES: [&str; 27] = [
     "inverse_batched",
 ];
 
+/// Routines with m, n, k and a count that reach the kernels for thin and structured products.
+const SHAPES: [(&str, [usize; 3], usize); 18] = [
+    ("gemm", [2501, 2504, 2503], 1),
+    ("gemm", [290_001, 7, 9], 1),
+    ("gemm", [6, 120_001, 5], 1),
+    ("gemm", [9, 7, 20_001], 1),
+    ("gemm", [5, 2101, 2100], 1),
+    ("gemmt", [37, 37, 4001], 1),
+    ("symm", [2051, 7, 2051], 1),
+    ("hemm", [203, 90, 203], 1),
+    ("hemm_right", [6, 1101, 1101], 1),
+    ("herk", [1030, 1030, 9], 1),
+    ("herkx", [45, 45, 3001], 1),
+    ("syrk", [301, 301, 200], 1),
+    ("syr2k", [1030, 1030, 9], 1),
+    ("her2k", [70, 70, 2001], 1),
+    ("trmm", [139, 300, 139], 1),
+    ("trmm_right", [7, 1501, 1501], 1),
+    ("gemm_batched", [33, 34, 33], 5200),
+    ("gemm_batched", [9, 7, 5001], 3),
+];
+
 pub fn register(suite: &mut Suite) {
     fn of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
         // Integers are summed exactly, where single precision's error bound would hide a lost term.
@@ -55,7 +77,27 @@ pub fn register(suite: &mut Suite) {
             });
         }
     }
+    fn shapes_of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
+        for (name, dims @ [m, n, k], count) in SHAPES {
+            let routine = routines::all::<T>().into_iter().find(|routine| routine.name == name);
+            let routine = routine.expect("there is such a routine");
+            let name = format!("large::shapes::{name}_{m}x{n}x{k}::{type_name}");
+            suite.add_on(
+                |engine| engine == Engine::Gpu,
+                &name,
+                move |test| {
+                    let cases = Case::strategy(test.engine, routine.sizes).no_shrink();
+                    test.for_all("", 1, cases, |mut case| {
+                        enlarge(&mut case, routine.sizes, Values::Integers);
+                        (case.dims, case.count) = (dims, count);
+                        routine.check(&case)
+                    })
+                },
+            );
+        }
+    }
     each_type!(of_type(suite));
+    each_type!(shapes_of_type(suite));
     tests!(suite, "large", Engine::is_any, nrm2_of_many_zeros);
     tests!(suite, "large", Engine::is_real_gpu, axpy_past_32_bits, tbmv_of_order_4_000_000);
     tests!(suite, "large", |engine| engine == Engine::Gpu, sbmv_past_4_gib);

@@ -9,4 +9,5 @@ mod tiling;
 pub use addresses::Addresses;
 pub use direct::Direct;
 pub use gemm::Gemm;
+pub(crate) use panel::Divisor;
 pub use tiling::{Micro, Tiling};

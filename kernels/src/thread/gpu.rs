@@ -171,6 +171,12 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    unsafe fn peek_shared_at<V: Copy>(self, offset: u32) -> V {
+        // SAFETY: the caller vouches for the offset, and the registers are as large as `V`.
+        unsafe { in_registers!(load!("shared", reg32 shared_address::<u8>(offset))) }
+    }
+
+    #[inline(always)]
     unsafe fn store_shared<V: Copy>(self, index: u32, value: V) {
         // SAFETY: the caller vouches for the index, and the registers are as large as `V`.
         unsafe { in_registers!(store!("shared", reg32 shared_address::<V>(index), value)) }
@@ -308,6 +314,24 @@ impl<K: Kernel> Thread for GpuThread<K> {
                 out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3],
                 in(reg64) a[0], in(reg64) a[1],
                 in(reg64) b,
+                in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3],
+                options(nomem, nostack),
+            );
+        }
+        d
+    }
+
+    #[inline(always)]
+    fn mma_f64_pair(self, a: [[f64; 2]; 2], b: [f64; 2], c: [f64; 4]) -> [f64; 4] {
+        let mut d = [0.0; 4];
+        // SAFETY: as in `mma_f64`.
+        unsafe {
+            asm!(
+                "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 \
+                 {{{}, {}, {}, {}}}, {{{}, {}, {}, {}}}, {{{}, {}}}, {{{}, {}, {}, {}}};",
+                out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3],
+                in(reg64) a[0][0], in(reg64) a[0][1], in(reg64) a[1][0], in(reg64) a[1][1],
+                in(reg64) b[0], in(reg64) b[1],
                 in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3],
                 options(nomem, nostack),
             );

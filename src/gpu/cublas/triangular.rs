@@ -27,24 +27,29 @@ pub fn apply<T: Scalar>(
     // SAFETY: device operands whose sizes fit; trmm allows its output to be B.
     call.with_column_major(b, Role::Update, |b| unsafe {
         match kind {
-            Multiply => routine!(
-                call,
-                trmm(
-                    side,
-                    fill,
-                    a.flag,
-                    diagonal,
-                    m,
-                    n,
-                    alpha.ptr(),
-                    a.ptr(),
-                    a.ld,
-                    b.ptr(),
-                    b.ld,
-                    b.ptr(),
-                    b.ld
+            Multiply => {
+                let copy = call.plan().copies_for_trmm(a.mat.rows(), &b.mat);
+                let copy = copy.then(|| call.pack(*b.mat)).transpose()?;
+                let (input, ld) = copy.as_ref().map_or((b.ptr(), b.ld), |it| (it.origin, m as i64));
+                routine!(
+                    call,
+                    trmm(
+                        side,
+                        fill,
+                        a.flag,
+                        diagonal,
+                        m,
+                        n,
+                        alpha.ptr(),
+                        a.ptr(),
+                        a.ld,
+                        input,
+                        ld,
+                        b.ptr(),
+                        b.ld
+                    )
                 )
-            ),
+            }
             Solve if single => routine!(
                 call,
                 trsm(side, fill, a.flag, diagonal, m, n, alpha.ptr(), a.ptr(), a.ld, b.ptr(), b.ld)

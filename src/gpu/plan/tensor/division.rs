@@ -1,0 +1,227 @@
+//! How a product on the tensor cores is divided: by the least estimated time, among a few blocks.
+//!
+//! The costs are in cycles, from a least-squares fit to timings on an H100.
+
+use ferroblas_kernels::tensor::Part::{self, M1N1, M2N2, M3N3, M4N1, M4N2, M4N4};
+use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
+use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
+
+/// Parts, with their warps down, across and deep. Together they come within 1% of the best of all.
+const BLOCKS: [(Part, [u32; 3]); 23] = [
+    (M1N1, [1, 1, 4]),
+    (M1N1, [1, 2, 4]),
+    (M1N1, [1, 4, 1]),
+    (M1N1, [2, 2, 2]),
+    (M2N2, [1, 1, 4]),
+    (M2N2, [1, 2, 1]),
+    (M2N2, [1, 2, 2]),
+    (M2N2, [1, 4, 1]),
+    (M2N2, [1, 4, 2]),
+    (M2N2, [2, 2, 1]),
+    (M2N2, [2, 2, 2]),
+    (M3N3, [1, 1, 1]),
+    (M3N3, [1, 1, 4]),
+    (M3N3, [1, 2, 1]),
+    (M3N3, [2, 2, 1]),
+    (M4N1, [2, 1, 2]),
+    (M4N1, [4, 1, 1]),
+    (M4N2, [1, 2, 1]),
+    (M4N2, [1, 4, 1]),
+    (M4N2, [4, 1, 1]),
+    (M4N4, [2, 2, 1]),
+    (M4N4, [2, 2, 2]),
+    (M4N4, [4, 1, 1]),
+];
+
+/// An instruction on a tensor core, and the loads of one of its operands.
+const INSTRUCTION: f32 = 32.0;
+const OPERAND: f32 = 3.3;
+/// What a warp spends on a chunk, and on each copy.
+const CHUNK: f32 = 900.0;
+const COPY: f32 = 43.0;
+/// What it spends once: in all, for each instruction of its part, and for each element that it
+/// fetches from the diagonal of A.
+const START: f32 = 2660.0;
+const FINISH: f32 = 310.0;
+const DIAGONAL: f32 = 380.0;
+/// The share of all that which other warps do not hide, and which those of its own block do not.
+const EXPOSED: f32 = 0.28;
+const EXPOSED_IN_BLOCK: f32 = 0.16;
+/// The bytes that a multiprocessor gets in a cycle from memory, and from the second-level cache.
+const MEMORY_RATE: f32 = 11.6;
+const CACHE_RATE: f32 = 29.5;
+/// What memory loses on each line of a chunk of A.
+const LINE_BYTES: f32 = 8.0;
+/// The least that a block takes.
+const BLOCK: f32 = 330.0;
+/// The launch that adds up slices, and the bytes of them that it takes in a cycle.
+const SUM: f32 = 6500.0;
+const SUM_RATE: f32 = 1040.0;
+
+/// The shared memory that the driver keeps for each block.
+const RESERVED_BYTES: u32 = 1 << 10;
+/// What to leave to the first-level cache if single elements pass through it: 160 µs against 189
+/// for 9001×13×11001 in f32.
+const CACHE_BYTES: u32 = 48 << 10;
+/// Past three blocks or eight warps, a multiprocessor gains more from deeper chunks.
+const ENOUGH_BLOCKS: u32 = 3;
+const ENOUGH_WARPS: u32 = 8;
+/// With no more terms than this, the launch that adds up slices cannot pay.
+const SHORT: usize = 1024;
+/// Slices fill the device at most this many times, which bounds their memory by the tiles' size.
+const WAVES: [u32; 3] = [1, 2, 4];
+
+/// The fastest division of `product`.
+pub fn fastest<T: Scalar>(product: &Product<T>, device: &Limits) -> Tiling {
+    let model = Model::new(product, device);
+    let shaped = |(part, warps)| Tiling { part, warps, depth: 8, stages: 2, slices: 1 };
+    let mut best = (f32::INFINITY, shaped(BLOCKS[0]));
+    for tiling in BLOCKS.into_iter().map(shaped).filter(|tiling| model.suits(tiling)) {
+        let blocks = tiling.blocks(product);
+        let mut consider = |tiling: Tiling| {
+            let cycles = model.cycles(&tiling, blocks);
+            if cycles < best.0 {
+                best = (cycles, tiling);
+            }
+        };
+        let is_long = product.a.cols() << u32::from(product.plus_mirror) > SHORT;
+        if is_long && model.share(blocks) <= 2 * ENOUGH_BLOCKS as usize {
+            model.sliced(tiling, blocks).for_each(&mut consider);
+        }
+        // Small products feel the time that this takes, so large parts that would leave most of the
+        // device idle get no estimate.
+        if is_long || 3 * blocks >= device.multiprocessors as usize || tiling.part == M1N1 {
+            consider(model.deepened(tiling, model.share(blocks)));
+        }
+    }
+    best.1
+}
+
+/// A product on a device, with what does not depend on its division.
+struct Model<'a, T> {
+    product: &'a Product<T>,
+    device: &'a Limits,
+    /// The copies that an element of A, and of B, takes.
+    copies: [f32; 2],
+    input_bytes: f32,
+    output_bytes: f32,
+    /// The shared memory to divide among the blocks of a multiprocessor.
+    room: u32,
+}
+
+impl<'a, T: Scalar> Model<'a, T> {
+    const SIZE: f32 = size_of::<T>() as f32;
+
+    fn new(product: &'a Product<T>, device: &'a Limits) -> Self {
+        let Product { a, b, c, .. } = product;
+        let bytes = |mat: &Mat<T>| {
+            let share = if mat.layout.storage() == Storage::Dense { 1.0 } else { 0.5 };
+            share * mat.rows() as f32 * mat.cols() as f32 * mat.count() as f32 * Self::SIZE
+        };
+        let is_square = a.origin == b.origin && a.list == b.list;
+        let in_packets = [a, b].map(lies_in_packets);
+        let cache = if in_packets == [true; 2] { 0 } else { CACHE_BYTES };
+        Self {
+            product,
+            device,
+            copies: in_packets.map(|is_so| if is_so { Self::SIZE / 16.0 } else { 1.0 }),
+            input_bytes: bytes(a) + if is_square { 0.0 } else { bytes(b) },
+            output_bytes: bytes(c),
+            room: device.shared_bytes + RESERVED_BYTES - cache,
+        }
+    }
+
+    /// Whether C fills about half of a tile or more, and tiles can cover its triangle.
+    fn suits(&self, tiling: &Tiling) -> bool {
+        let (c, [rows, cols]) = (&self.product.c.layout, tiling.tile::<T>());
+        let fills = |len: usize, tile: u32| tile as usize <= (2 * len + 8).max(16);
+        fills(c.rows.len, rows)
+            && fills(c.cols.len, cols)
+            && (c.storage() == Storage::Dense || rows % cols == 0)
+    }
+
+    /// `tiling`, which has `blocks`, in slices of two chunks or more.
+    fn sliced(&self, tiling: Tiling, blocks: usize) -> impl Iterator<Item = Tiling> {
+        let tiling = self.deepened(tiling, usize::MAX);
+        let wave = self.resident(&tiling) * self.device.multiprocessors;
+        let most = tiling.chunks(self.product) / 2;
+        let counts = WAVES.into_iter().map(move |waves| (waves * wave / blocks as u32).min(most));
+        counts.filter(|&slices| slices > 1).map(move |slices| Tiling { slices, ..tiling })
+    }
+
+    /// `tiling` with chunks as deep as leave room for `sharing` blocks on a multiprocessor, or for
+    /// as many as are of use.
+    fn deepened(&self, tiling: Tiling, sharing: usize) -> Tiling {
+        let (warps, inner) = (tiling.warp_count(), self.product.a.cols());
+        let useful =
+            ENOUGH_BLOCKS.max(ENOUGH_WARPS / warps).min(tiling.part.resident_warps() / warps);
+        let room = self.room / sharing.min(useful as usize) as u32 - RESERVED_BYTES;
+        let fits = |tiling: &Tiling| tiling.shared_bytes(self.product) <= room;
+        let deepest = if inner <= 256 { inner.next_power_of_two().max(8) as u32 } else { 128 };
+        let mut tiling = Tiling { depth: deepest.min(tiling.threads()), stages: 2, ..tiling };
+        while tiling.depth > 8 && !fits(&tiling) {
+            tiling.depth /= 2;
+        }
+        Some(Tiling { stages: 3, ..tiling }).filter(fits).unwrap_or(tiling)
+    }
+
+    /// The most of `blocks` that fall to one multiprocessor.
+    fn share(&self, blocks: usize) -> usize {
+        blocks.div_ceil(self.device.multiprocessors as usize)
+    }
+
+    /// The blocks that fit on a multiprocessor.
+    fn resident(&self, tiling: &Tiling) -> u32 {
+        let bytes = tiling.shared_bytes(self.product) + RESERVED_BYTES;
+        let by_memory = (self.device.shared_bytes + RESERVED_BYTES) / bytes;
+        by_memory.min(tiling.part.resident_warps() / tiling.warp_count())
+    }
+
+    /// A multiprocessor is limited by its tensor cores, by the blocks that it runs one after
+    /// another, by the cache and by memory. Where two limits are close, neither is reached.
+    fn cycles(&self, tiling: &Tiling, blocks: usize) -> f32 {
+        let Product { a, c, .. } = self.product;
+        let ([down, across], tile) = (tiling.part.counts(), tiling.tile::<T>());
+        let [rows, cols] =
+            [(c.rows() as u32).min(tile[0]) as f32, (c.cols() as u32).min(tile[1]) as f32];
+        let (threads, slices) = (tiling.threads() as f32, tiling.slices);
+        let has_diagonal = a.layout.storage() == Storage::Triangle;
+
+        // The chunks of a block, and their average depth.
+        let chunks = tiling.chunks(self.product);
+        let longest = chunks.div_ceil(slices) as f32;
+        let mean = match has_diagonal && !a.layout.is_mirrored() {
+            true => ((chunks + tile[0].div_ceil(tiling.depth)) / 2).div_ceil(slices) as f32,
+            false => longest,
+        };
+        let depth = (a.cols() as u32).div_ceil(chunks >> u32::from(self.product.plus_mirror));
+
+        // A warp's cycles: the first two for each chunk.
+        let step = INSTRUCTION * (down * across) as f32 + OPERAND * (down + across) as f32;
+        let sums = depth.div_ceil(tiling.stride::<T>()) as f32 * step;
+        let copies = (rows * self.copies[0] + cols * self.copies[1]) * depth as f32;
+        let fetch = CHUNK + COPY * copies / threads;
+        let diagonal = if has_diagonal { rows * rows / (threads * slices as f32) } else { 0.0 };
+        let ends = START + FINISH * (down * across) as f32 + DIAGONAL * diagonal;
+
+        let blocks = self.share(blocks * slices as usize);
+        let (waves, blocks) =
+            (blocks.div_ceil(self.resident(tiling) as usize) as f32, blocks as f32);
+        let warps_per_core = tiling.warp_count() as f32 / 4.0;
+        let cores = blocks * warps_per_core * (mean * sums + EXPOSED * (mean * fetch + ends));
+        let alone = (sums + fetch).max(warps_per_core * (sums + EXPOSED_IN_BLOCK * fetch));
+        let chain = (waves * (mean * alone + ends)).max(longest * alone + ends);
+        let cache =
+            blocks * (BLOCK + mean * (rows + cols) * depth as f32 * Self::SIZE / CACHE_RATE);
+        let memory_rate = MEMORY_RATE * self.device.multiprocessors as f32;
+        let line = Self::SIZE * if a.layout.is_row_major() { depth as f32 } else { rows };
+        let memory =
+            (self.input_bytes + self.output_bytes) * (1.0 + LINE_BYTES / line) / memory_rate;
+
+        let square = |value: f64| value * value;
+        let fourth = |cycles: f32| square(square(cycles.into()));
+        let on_chip = fourth(cores) + fourth(chain) + fourth(cache);
+        let total = (square(on_chip) + square(fourth(memory))).sqrt().sqrt().sqrt() as f32;
+        total + if slices > 1 { SUM + slices as f32 * self.output_bytes / SUM_RATE } else { 0.0 }
+    }
+}
