@@ -19,7 +19,7 @@ impl Compact {
         let ((m, n), count) = (layout.shape(), layout.batch.len);
         let (rows, cols, origin, each) = match layout.storage() {
             Storage::Dense | Storage::Triangle => {
-                (Axis::new(m, 1), Axis::new(n, m as isize), 0, m * n)
+                (Axis::new(m, 1), Axis::new(n, m as isize), 0, m.saturating_mul(n))
             }
             Storage::Banded => {
                 let skew = layout.below + layout.above;

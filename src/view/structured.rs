@@ -61,7 +61,7 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
             below.saturating_add(above) < stored,
             "{stored} rows cannot store {below} + 1 + {above} diagonals"
         );
-        super::element_count::<T>((rows, self.cols()))?;
+        super::element_count::<T>(rows)?;
         let Layout { rows: down, cols: across, batch, .. } = self.mat.layout;
         let sheared = Axis::new(across.len, across.stride.wrapping_sub(down.stride));
         let whole: Self = self.part_at((above, 0), [Axis::new(rows, down.stride), sheared, batch]);

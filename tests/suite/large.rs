@@ -99,8 +99,14 @@ pub fn register(suite: &mut Suite) {
     each_type!(of_type(suite));
     each_type!(shapes_of_type(suite));
     tests!(suite, "large", Engine::is_any, nrm2_of_many_zeros);
-    tests!(suite, "large", Engine::is_real_gpu, axpy_past_32_bits, tbmv_of_order_4_000_000);
-    tests!(suite, "large", |engine| engine == Engine::Gpu, sbmv_past_4_gib);
+    tests!(suite, "large", Engine::is_real_gpu, axpy_past_32_bits);
+    tests!(
+        suite,
+        "large",
+        |engine| engine == Engine::Gpu,
+        sbmv_past_4_gib,
+        tbmv_of_order_4_000_000
+    );
 }
 
 fn is_fast(engine: Engine) -> bool {

@@ -99,7 +99,7 @@ fn write(dir: &Path, programs: &[Program], executables: &[PathBuf]) -> Result<u6
     cmd!(sh, "chmod +x {dir}/run").quiet().run()?;
     sh.remove_path(dir.join("bin"))?;
 
-        for (Program { folder, target, .. }, executable) in programs.iter().zip(executables) {
+    for (Program { folder, target, .. }, executable) in programs.iter().zip(executables) {
         let stripped = sh.create_dir(dir.join("bin").join(folder))?.join(&target.name);
         cmd!(sh, "strip -o {stripped} {executable}").quiet().run()?;
         let bytes = stripped.metadata()?.len();

@@ -112,9 +112,8 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Transpose<R> {
             let stage = |input: usize, mat: &Mat<T>| {
                 if reads[input] && self.turned[input] {
                     let elements = fetch(mat, by_rows);
-                    for turn in 0..Self::TURNS as usize {
-                        thread
-                            .store_shared(slot(input as u32, place(by_rows, turn)), elements[turn]);
+                    for (turn, &element) in elements[..Self::TURNS as usize].iter().enumerate() {
+                        thread.store_shared(slot(input as u32, place(by_rows, turn)), element);
                     }
                 }
             };
