@@ -341,3 +341,23 @@ fn blocks_wait_for_lower_tickets() {
     assert_eq!(words[..3], [0, 6, 1234]);
     assert_faults("may deadlock", kernel!(|thread, _, words| thread.wait_for(words.add(1), 2)));
 }
+
+#[test]
+fn a_milestone_passes_data_between_warps() {
+    let words = run(kernel!(|thread, i, words| {
+        thread.set_milestones(0..1);
+        if i < 32 {
+            thread.store_shared(2 + i, 100 + i);
+            thread.reach_milestone(0);
+        } else {
+            thread.await_milestone(0);
+            thread.store(words.add(i as usize), thread.load_shared(2 + i % 32));
+        }
+    }));
+    assert_eq!(words[31..34], [31, 100, 101]);
+    let unreached = kernel!(|thread, _, _| {
+        thread.set_milestones(0..1);
+        thread.await_milestone(0);
+    });
+    assert_faults("no warp reaches milestone 0", unreached);
+}

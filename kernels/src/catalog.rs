@@ -10,7 +10,7 @@ use crate::map::{
     Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
 };
 use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
-use crate::solve::{Factorize, FindZeroPivot, Permute, Substitute};
+use crate::solve::{Columns, Factorize, FindZeroPivot, Lanes, Permute, Strips};
 use crate::{Element, Kernel, Scalar, tensor};
 
 /// Something to do with each instance.
@@ -72,9 +72,12 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<TriangleMatVec<T, 2>>();
     visitor.visit::<TriangleMatVec<T, 4>>();
     visitor.visit::<Wavefront<T>>();
-    visitor.visit::<Substitute<T>>();
     visitor.visit::<Factorize<T>>();
     visitor.visit::<Permute<T>>();
+    visitor.visit::<Columns<T>>();
+    visitor.visit::<Lanes<T>>();
+    visitor.visit::<Strips<T, 1>>();
+    visitor.visit::<Strips<T, 2>>();
     visitor.visit::<FindZeroPivot<T>>();
     visitor.visit::<Direct<T, 4>>();
     visitor.visit::<Direct<T, 8>>();

@@ -76,6 +76,9 @@ pub trait Scalar:
 {
     /// The type of the real and imaginary parts.
     type Real: Real;
+    /// The type of the same kind whose parts are `f64`.
+    #[doc(hidden)]
+    type Double: Scalar<Real = f64>;
     /// Whether the type has an imaginary part.
     const IS_COMPLEX: bool = Self::KIND.is_complex();
 
@@ -228,6 +231,7 @@ macro_rules! precision {
 
         impl Scalar for $real {
             type Real = Self;
+            type Double = f64;
             #[inline(always)]
             fn from_parts(re: Self, _: Self) -> Self {
                 re
@@ -248,6 +252,7 @@ macro_rules! precision {
 
         impl Scalar for $complex {
             type Real = $real;
+            type Double = Complex64;
             #[inline(always)]
             fn from_parts(re: $real, im: $real) -> Self {
                 Self::new(re, im)

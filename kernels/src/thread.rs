@@ -3,6 +3,8 @@
 #[cfg(target_arch = "nvptx64")]
 pub mod gpu;
 
+use core::ops::Range;
+
 /// Threads in a warp.
 pub const WARP: u32 = 32;
 
@@ -103,6 +105,25 @@ pub trait Thread: Copy {
         }
     }
 
+    /// Makes these 8-byte words of shared memory into milestones, by which one warp lets others go
+    /// on without waiting for them. It includes a [`Thread::barrier`].
+    ///
+    /// # Safety
+    /// The whole block calls this, and the words serve nothing else from then on. A thread comes to
+    /// its next barrier only after waiting for the last of them. The kernel's target is
+    /// [`Sm90`](crate::Target::Sm90) or later.
+    unsafe fn set_milestones(self, indices: Range<u32>);
+    /// Marks a milestone as reached. Every thread of the warp takes part.
+    ///
+    /// # Safety
+    /// One warp reaches each milestone, and only after the one before it has been reached.
+    unsafe fn reach_milestone(self, index: u32);
+    /// Waits for a milestone, and then sees what the warp that reached it wrote before.
+    ///
+    /// # Safety
+    /// The milestone has been set.
+    unsafe fn await_milestone(self, index: u32);
+
     /// Starts copying 4, 8 or 16 bytes from global memory to shared memory, an array of `V`.
     ///
     /// It counts as a [`Thread::store_shared`] made by the [`Thread::wait_copies`] that covers it,
@@ -155,6 +176,12 @@ pub trait Thread: Copy {
     unsafe fn peek_shared_at<V: Copy>(self, offset: u32) -> V {
         // SAFETY: the caller's.
         unsafe { self.peek_shared(offset / size_of::<V>() as u32) }
+    }
+
+    /// Whether `condition` holds in any lane. Every thread of the warp takes part.
+    #[inline(always)]
+    fn any(self, condition: bool) -> bool {
+        crate::block::merge_in_warp(self, u32::from(condition), |a, b| a | b) != 0
     }
 
     /// The `value` of lane `lane`, for a type made of 4-byte words.

@@ -1,10 +1,9 @@
 //! LU factorisation, and solves and inverses from the factors.
 
-use ferroblas_kernels::solve::{Factorize, FindZeroPivot, Permute};
-use ferroblas_kernels::{Coefficient, Layout, Mat, Structure};
+use ferroblas_kernels::solve::{Factorize, FindZeroPivot};
+use ferroblas_kernels::{Mat, Structure};
 
 use super::{Call, cublas};
-use crate::op::TriangularKind::Solve;
 use crate::{Result, Scalar};
 
 impl Call<'_> {
@@ -20,7 +19,6 @@ impl Call<'_> {
         self.launch(&Factorize { a, pivots, status })
     }
 
-    /// With P·A = L·U, A⁻¹ is U⁻¹·L⁻¹·P, and its transpose is Pᵀ·L⁻ᵀ·U⁻ᵀ.
     pub(super) fn solve_factored<T: Scalar>(
         &self,
         lu: Mat<T>,
@@ -31,21 +29,7 @@ impl Call<'_> {
         if self.plan().cublas_only {
             return cublas::lu::solve(self, lu, pivots, transposed, b);
         }
-        let (l, u) = (
-            lu.band(Layout::ALL, 0).with_structure(Structure::UnitDiagonal),
-            lu.band(0, Layout::ALL),
-        );
-        let solve = |triangle| self.triangular(Solve, Coefficient::new(T::ONE), triangle, b);
-        let permute = || self.launch(&Permute { pivots, backwards: transposed, b });
-        if transposed {
-            solve(u.t())?;
-            solve(l.t())?;
-            permute()
-        } else {
-            permute()?;
-            solve(l)?;
-            solve(u)
-        }
+        self.solve_with_factors(lu, pivots, transposed, b)
     }
 
     pub(super) fn invert<T: Scalar>(

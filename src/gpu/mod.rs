@@ -15,6 +15,7 @@ mod padded;
 mod plan;
 mod product;
 mod reduce;
+mod solve;
 mod staging;
 mod tensor;
 mod triangular;

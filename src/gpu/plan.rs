@@ -6,6 +6,7 @@ mod batched;
 mod level2;
 mod map;
 mod padded;
+mod solve;
 mod tensor;
 
 use std::fmt::Debug;
@@ -19,9 +20,7 @@ pub use tensor::TensorPath;
 
 use crate::Scalar;
 use crate::op::TriangularKind;
-
-/// The order up to which one launch solves a triangle by substitution.
-const SUBSTITUTION_ORDER: usize = 64;
+pub(super) use solve::{SolvePath, Whole};
 
 /// The order up to which cuBLAS's trmm is too short to gain from a copy.
 const TRMM_IN_PLACE_ORDER: usize = 64;
@@ -58,11 +57,8 @@ pub(super) enum TriangularPath {
     Wavefront,
     /// A product on the double-precision tensor cores.
     Tensor(TensorPath),
-    Substitute,
-    /// Two smaller solves, and a product between them.
-    Halve {
-        at: usize,
-    },
+    /// As [`Planner::solve`] chooses.
+    Dense,
 }
 
 impl Planner {
@@ -107,7 +103,6 @@ impl Planner {
         a: &Mat<T>,
         b: &Mat<T>,
     ) -> TriangularPath {
-        let order = a.rows();
         let is_one_vector = a.is_single() && b.is_single() && b.cols() == 1;
         let path = match kind {
             _ if self.cublas_only => TriangularPath::Cublas,
@@ -121,10 +116,7 @@ impl Planner {
                     .map_or(TriangularPath::Cublas, TriangularPath::Tensor)
             }
             // cuBLAS's solves overflow on a subnormal diagonal.
-            TriangularKind::Solve if order <= SUBSTITUTION_ORDER => TriangularPath::Substitute,
-            TriangularKind::Solve => {
-                TriangularPath::Halve { at: (order / 2).next_multiple_of(SUBSTITUTION_ORDER) }
-            }
+            TriangularKind::Solve => TriangularPath::Dense,
         };
         logged("triangle", b, path)
     }

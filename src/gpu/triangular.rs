@@ -1,7 +1,6 @@
 //! Products and solves with a triangle, in place.
 
-use ferroblas_kernels::solve::Substitute;
-use ferroblas_kernels::{Coefficient, Mat, Product};
+use ferroblas_kernels::{Coefficient, Mat};
 
 use super::plan::TriangularPath;
 use super::{Call, cublas};
@@ -29,24 +28,7 @@ impl Call<'_> {
             TriangularPath::Tensor(path) => {
                 self.multiply_in_place_on_tensor_cores(alpha, a, b, path)
             }
-            TriangularPath::Substitute => self.launch(&Substitute { alpha: known, a, b }),
-            TriangularPath::Halve { at } => {
-                // Whichever half depends on no other is solved first and taken out of the second.
-                let (head, tail) = (0..at, at..a.rows());
-                let (first, second) = if a.layout.is_lower() { (head, tail) } else { (tail, head) };
-                let [solved, rest] =
-                    [&first, &second].map(|rows| b.block(rows.clone(), 0..b.cols()));
-                self.triangular(kind, alpha, a.diagonal_block(first.clone()), solved)?;
-                let coupling = a.block(second.clone(), first);
-                self.multiply(Product::new(
-                    Coefficient::new(-T::ONE),
-                    coupling,
-                    solved,
-                    alpha,
-                    rest,
-                ))?;
-                self.triangular(kind, one, a.diagonal_block(second), rest)
-            }
+            TriangularPath::Dense => self.solve(known, a, b),
         }
     }
 }

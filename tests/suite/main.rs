@@ -25,6 +25,7 @@ mod large;
 mod level2;
 mod ordering;
 mod routines;
+mod solves;
 mod view;
 
 use std::process::ExitCode;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         large::register(suite);
         level2::register(suite);
         ordering::register(suite);
+        solves::register(suite);
         view::register(suite);
     })
 }

@@ -65,6 +65,7 @@ pub struct Block<'a> {
     pub global: GlobalMemory<'a>,
     pub shared: RefCell<SharedMemory>,
     pub mailboxes: Mailboxes,
+    pub milestones_reached: Cell<u32>,
 }
 
 struct Scheduler<'a> {
@@ -89,6 +90,7 @@ pub fn run_grid(
         global: GlobalMemory(allocations),
         shared: RefCell::new(SharedMemory::new(geometry.shared_bytes as usize)),
         mailboxes: Mailboxes::default(),
+        milestones_reached: Cell::new(0),
     };
     let threads = (0..geometry.threads).map(|_| None).collect();
     let rng = Rng::with_seed(LAUNCHES.replace(LAUNCHES.get() + 1));

@@ -3,6 +3,7 @@
 use std::array;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::panic::Location;
 
 use bytemuck::Pod;
@@ -58,6 +59,8 @@ struct State<'a> {
     yielder: &'a Yielder<(), Stop>,
     index: u32,
     copies: RefCell<Copies>,
+    /// The milestones that this thread has not passed. Each is a barrier here.
+    milestones: RefCell<Range<u32>>,
 }
 
 /// A thread of an emulated launch.
@@ -72,8 +75,15 @@ impl HostThread<'_> {
         index: u32,
         body: &dyn Fn(HostThread<'_>),
     ) {
-        let state = State { block, yielder, index, copies: RefCell::default() };
+        let state = State {
+            block,
+            yielder,
+            index,
+            copies: RefCell::default(),
+            milestones: RefCell::default(),
+        };
         body(HostThread(&state));
+        HostThread(&state).pass_milestones(u32::MAX);
         if !state.copies.borrow().pending.is_empty() {
             fault(format_args!("ended with a copy that was not waited for"));
         }
@@ -84,6 +94,19 @@ impl HostThread<'_> {
     #[inline(never)]
     fn meet(self, stop: fn(Place) -> Stop) {
         self.0.yielder.suspend(stop(Place(Location::caller())));
+    }
+
+    /// Passes the milestones up to `last` in step with the whole block, from wherever this is called.
+    #[inline(never)]
+    fn pass_milestones(self, last: u32) {
+        let ahead = self.0.milestones.borrow().clone();
+        for index in ahead.take_while(|&index| index <= last) {
+            self.meet(Stop::Barrier);
+            if self.0.block.milestones_reached.get() <= index {
+                fault(format_args!("deadlock: no warp reaches milestone {index}"));
+            }
+            self.0.milestones.borrow_mut().start += 1;
+        }
     }
 
     /// Posts `letter` and waits until those of the whole warp can be read.
@@ -260,6 +283,26 @@ impl Thread for HostThread<'_> {
 
     fn keep_waiting(self) {
         fault(format_args!("may deadlock: it waits for something that no earlier block has done"))
+    }
+
+    #[track_caller]
+    unsafe fn set_milestones(self, indices: Range<u32>) {
+        for index in indices.clone().skip(self.index() as usize).step_by(self.threads() as usize) {
+            self.shared(Use::Write, index, size_of::<u64>());
+        }
+        self.0.block.milestones_reached.set(indices.start);
+        self.0.milestones.replace(indices);
+        self.barrier();
+    }
+
+    unsafe fn reach_milestone(self, index: u32) {
+        index.checked_sub(1).inspect(|&earlier| self.pass_milestones(earlier));
+        self.0.block.milestones_reached.set(index + 1);
+        self.pass_milestones(index);
+    }
+
+    unsafe fn await_milestone(self, index: u32) {
+        self.pass_milestones(index);
     }
 
     #[track_caller]

@@ -3,7 +3,7 @@
 mod addresses;
 mod direct;
 mod gemm;
-mod panel;
+pub(crate) mod panel;
 mod tiling;
 
 pub use addresses::Addresses;

@@ -1,9 +1,17 @@
-//! Triangular solves and LU factorisation. They divide by each pivot and never invert one.
+//! Triangular solves and LU factorisation.
 
+mod columns;
+mod exchange;
 mod factorize;
+mod lanes;
 mod pivots;
-mod substitute;
+mod strips;
+mod system;
 
+pub use columns::Columns;
+pub use exchange::Permute;
 pub use factorize::Factorize;
-pub use pivots::{FindZeroPivot, Permute};
-pub use substitute::Substitute;
+pub use lanes::Lanes;
+pub use pivots::FindZeroPivot;
+pub use strips::Strips;
+pub use system::System;

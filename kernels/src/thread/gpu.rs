@@ -7,6 +7,7 @@
 use core::arch::{asm, nvptx};
 use core::marker::PhantomData;
 use core::mem::{MaybeUninit, transmute_copy};
+use core::ops::Range;
 
 use crate::{Kernel, Target, Thread, WARP};
 
@@ -15,6 +16,8 @@ const ALL_LANES: u32 = u32::MAX;
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn warp_sync(lanes: u32);
+    #[link_name = "llvm.nvvm.vote.any.sync"]
+    safe fn vote_any(lanes: u32, condition: bool) -> bool;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_sync(lanes: u32, word: u32, lane: u32, last_lane: u32) -> u32;
 }
@@ -148,6 +151,11 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    fn any(self, condition: bool) -> bool {
+        vote_any(ALL_LANES, condition)
+    }
+
+    #[inline(always)]
     fn shuffle_word(self, word: u32, lane: u32) -> u32 {
         shuffle_sync(ALL_LANES, word, lane, WARP - 1)
     }
@@ -259,6 +267,44 @@ impl<K: Kernel> Thread for GpuThread<K> {
 
     #[inline(always)]
     fn keep_waiting(self) {}
+
+    #[inline(always)]
+    unsafe fn set_milestones(self, indices: Range<u32>) {
+        let mut index = indices.start + self.index();
+        while index < indices.end {
+            let at = shared_address::<u64>(index);
+            // SAFETY: the caller gives up the word.
+            unsafe {
+                asm!("mbarrier.init.shared.b64 [{}], {};", in(reg32) at, const WARP, options(nostack));
+            }
+            index += self.threads();
+        }
+        self.barrier();
+    }
+
+    #[inline(always)]
+    unsafe fn reach_milestone(self, index: u32) {
+        let at = shared_address::<u64>(index);
+        // SAFETY: the caller has set the milestone.
+        unsafe { asm!("mbarrier.arrive.shared.b64 _, [{}];", in(reg32) at, options(nostack)) };
+    }
+
+    #[inline(always)]
+    unsafe fn await_milestone(self, index: u32) {
+        let mut is_reached = 0_u32;
+        while is_reached == 0 {
+            // SAFETY: the caller has set the milestone.
+            unsafe {
+                asm!(
+                    "{{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [{at}], 0; \
+                     selp.u32 {is_reached}, 1, 0, p; }}",
+                    at = in(reg32) shared_address::<u64>(index),
+                    is_reached = out(reg32) is_reached,
+                    options(nostack),
+                );
+            }
+        }
+    }
 
     #[inline(always)]
     unsafe fn copy_async<V: Copy>(self, shared_index: u32, address: *const V) {

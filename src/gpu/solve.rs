@@ -1,0 +1,69 @@
+//! Dense solves: with a triangle, and with the two of an LU factorisation.
+
+use ferroblas_kernels::solve::{Columns, Lanes, Permute, Strips, System};
+use ferroblas_kernels::{Coefficient, Layout, Mat, Product, Structure};
+
+use super::Call;
+use super::plan::{SolvePath, Whole};
+use crate::op::TriangularKind::Solve;
+use crate::{Result, Scalar};
+
+impl Call<'_> {
+    /// `B ← α·A⁻¹·B` for a dense triangle.
+    pub(super) fn solve<T: Scalar>(&self, alpha: T, a: Mat<T>, b: Mat<T>) -> Result<()> {
+        match self.plan().solve(&b, false) {
+            SolvePath::Whole(kernel) => self.solve_whole(kernel, System::triangular(alpha, a, b)),
+            SolvePath::Strips { wide: false, warps, tries_inverses } => self
+                .launch(&Strips::<T, 1>::new(alpha, a, b, warps).trying_inverses(tries_inverses)),
+            SolvePath::Strips { wide: true, warps, .. } => {
+                self.launch(&Strips::<T, 2>::new(alpha, a, b, warps))
+            }
+            SolvePath::Halve { at } => {
+                // Whichever half depends on no other is solved first and taken out of the second.
+                let (head, tail) = (0..at, at..a.rows());
+                let (first, second) = if a.layout.is_lower() { (head, tail) } else { (tail, head) };
+                let [solved, rest] =
+                    [&first, &second].map(|rows| b.block(rows.clone(), 0..b.cols()));
+                self.solve(alpha, a.diagonal_block(first.clone()), solved)?;
+                let coupling = a.block(second.clone(), first);
+                let [minus_one, alpha] = [-T::ONE, alpha].map(Coefficient::new);
+                self.multiply(Product::new(minus_one, coupling, solved, alpha, rest))?;
+                self.solve(T::ONE, a.diagonal_block(second), rest)
+            }
+        }
+    }
+
+    /// With P·A = L·U, A⁻¹ is U⁻¹·L⁻¹·P, and its transpose is Pᵀ·L⁻ᵀ·U⁻ᵀ.
+    pub(super) fn solve_with_factors<T: Scalar>(
+        &self,
+        lu: Mat<T>,
+        pivots: *const u32,
+        transposed: bool,
+        b: Mat<T>,
+    ) -> Result<()> {
+        if let SolvePath::Whole(kernel) = self.plan().solve(&b, true) {
+            return self.solve_whole(kernel, System::factored(lu, pivots, transposed, b));
+        }
+        let l = lu.band(Layout::ALL, 0).with_structure(Structure::UnitDiagonal);
+        let u = lu.band(0, Layout::ALL);
+        let solve = |triangle| self.triangular(Solve, Coefficient::new(T::ONE), triangle, b);
+        let steps = [0, b.rows() as u32];
+        let permute = || self.launch(&Permute { pivots, steps, backwards: transposed, b });
+        if transposed {
+            solve(u.t())?;
+            solve(l.t())?;
+            permute()
+        } else {
+            permute()?;
+            solve(l)?;
+            solve(u)
+        }
+    }
+
+    fn solve_whole<T: Scalar>(&self, kernel: Whole, system: System<T>) -> Result<()> {
+        match kernel {
+            Whole::Columns => self.launch(&Columns::new(system)),
+            Whole::Lanes => self.launch(&Lanes(system)),
+        }
+    }
+}
