@@ -65,7 +65,7 @@ fn scaling_by_zero<T: Tested>(test: &Test) -> Result<()> {
         let mut x = blas.matrix(len, 4, &elements)?;
         blas.scal(T::ZERO, x.col_mut(0))?;
         blas.scal(&zero, x.col_mut(1))?;
-        blas.scal_real(T::Real::ZERO, x.col_mut(2))?;
+        blas.scal_real::<T>(T::Real::ZERO, x.col_mut(2))?;
         blas.scal(T::ZERO, x.col_mut(3).rev())?;
         let lost = x.to_vec()?.iter().position(|it| !it.widen().is_nan());
         ensure!(lost.is_none(), "element {lost:?} of four columns of {len} is not NaN");
