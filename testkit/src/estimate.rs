@@ -50,10 +50,10 @@ impl From<Complex64> for Estimate {
     fn from(value: Complex64) -> Self {
         Self {
             value: wide(value),
-            size: value.l1_norm(),
+            size: magnitude(value),
             operations: 0,
             underflow: 0.0,
-            peak: value.l1_norm(),
+            peak: magnitude(value),
             is_integral: is_integral(value),
             has_non_finite_input: !value.is_finite(),
         }
@@ -74,8 +74,8 @@ impl Estimate {
                 sum.value.re -= TwoFloat::new_mul(x.im, y.im);
                 sum.value.im += TwoFloat::new_mul(x.re, y.im) + TwoFloat::new_mul(x.im, y.re);
             }
-            sum.size += x.l1_norm() * y.l1_norm();
-            largest = largest.max(x.l1_norm()).max(y.l1_norm());
+            sum.size += magnitude(x) * magnitude(y);
+            largest = largest.max(magnitude(x)).max(magnitude(y));
             sum.is_integral = sum.is_integral && is_integral(x) && is_integral(y);
             sum.has_non_finite_input |= !(x.is_finite() && y.is_finite());
         }
@@ -86,10 +86,10 @@ impl Estimate {
 
     /// `self·factor`, which multiplies even by zero.
     pub fn times(self, factor: Complex64) -> Self {
-        let growth = factor.l1_norm().max(1.0);
+        let growth = magnitude(factor).max(1.0);
         Self {
             value: multiply(self.value, factor),
-            size: self.size * factor.l1_norm(),
+            size: self.size * magnitude(factor),
             operations: self.operations + 1,
             underflow: self.underflow * growth + UNDERFLOW,
             peak: self.peak * growth,
@@ -175,6 +175,11 @@ impl Estimate {
     pub(crate) fn has_non_finite_input(self) -> bool {
         self.has_non_finite_input
     }
+}
+
+/// `|re| + |im|`, kept finite so that its product with zero is zero.
+fn magnitude(value: Complex64) -> f64 {
+    value.l1_norm().min(f64::MAX)
 }
 
 pub(crate) fn wide(value: Complex64) -> Wide {

@@ -1,5 +1,5 @@
 //! Property tests for dense linear algebra: a reference in double-double arithmetic, error bounds
-//! from analysis, and [proptest] strategies. It depends on no BLAS, so it can judge any.
+//! from analysis, and [proptest](mod@proptest) strategies. It depends on no BLAS, so it can judge any.
 //!
 //! ```
 //! use ferroblas_testkit::strategy::{self, Values};

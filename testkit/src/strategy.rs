@@ -1,4 +1,4 @@
-//! [proptest] strategies that favour the cases in which kernels go wrong.
+//! [proptest](mod@proptest) strategies that favour the cases in which kernels go wrong.
 
 mod layout;
 mod values;

@@ -188,3 +188,9 @@ fn only_zero_coefficients_and_bands_hide_a_nan() {
     let text = "at (0, 0) got 1.0, expected NaN or ±inf; 1 of 2 wrong, the last at (0, 0)";
     assert_eq!(check(Band::ALL).unwrap_err().to_string(), text);
 }
+
+#[test]
+fn zero_times_the_largest_number_is_zero() {
+    let dot = Estimate::dot(&[Complex64::ZERO], &[Complex64::new(f64::MAX, f64::MAX)]);
+    assert!(dot.expected(Complex64::FORMAT).allows(Complex64::ZERO));
+}
