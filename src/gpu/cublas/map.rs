@@ -17,6 +17,8 @@ pub fn combine<T: Scalar>(
     c: Mat<T>,
 ) -> Result<()> {
     let (m, n) = c.layout.shape();
+    // A B that is not read need not be packed.
+    let b = b.filter(|_| beta != T::ZERO);
     if n == 1 && b.is_none() && beta == T::ONE {
         let (alpha, x) = (Aligned(alpha), call.strided(a)?);
         return call.with_strided(c, Role::Update, |y| {

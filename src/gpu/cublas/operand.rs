@@ -28,6 +28,7 @@ impl<T> Aligned<T> {
 }
 
 /// The leading dimension, if `layout` is column-major BLAS storage. Conjugation is not considered.
+#[inline]
 fn leading_dimension(layout: &Layout) -> Option<i64> {
     let Layout { rows, cols, below, above, .. } = *layout;
     let (least, ld) = match layout.storage() {
@@ -43,16 +44,19 @@ fn leading_dimension(layout: &Layout) -> Option<i64> {
 }
 
 /// Whether cuBLAS can read `layout` as it is, with no flag.
+#[inline]
 pub fn is_column_major(layout: &Layout) -> bool {
     !layout.conj && leading_dimension(layout).is_some()
 }
 
 /// Whether cuBLAS can read `layout` as it is, given a transposition flag.
+#[inline]
 pub fn is_addressable(layout: &Layout) -> bool {
     is_column_major(layout) || leading_dimension(&layout.transposed()).is_some()
 }
 
 /// Whether an output is best handed to cuBLAS as its transpose.
+#[inline]
 pub fn prefers_transpose(layout: &Layout) -> bool {
     !is_column_major(layout) && is_column_major(&layout.transposed())
 }
@@ -65,6 +69,7 @@ pub struct Stored<T> {
 }
 
 impl<T: Element> Stored<T> {
+    #[inline]
     fn new(mat: Held<T>, flag: cublasOperation_t) -> Self {
         Self { ld: leading_dimension(&mat.layout).expect("the matrix is column-major"), mat, flag }
     }
@@ -129,12 +134,14 @@ pub struct Table<T> {
 
 impl Call<'_> {
     /// An input to a routine that takes no flag for it.
+    #[inline]
     pub(super) fn column_major<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
         let mat = if is_column_major(&mat.layout) { Held::from(mat) } else { self.pack(mat)? };
         Ok(Stored::new(mat, AS_IS))
     }
 
     /// An input to a routine that takes a transposition flag for it.
+    #[inline]
     pub(super) fn flagged<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
         if is_column_major(&mat.layout) || !is_addressable(&mat.layout) {
             return self.column_major(mat);
