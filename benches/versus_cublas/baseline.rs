@@ -80,8 +80,7 @@ pub unsafe fn call<T: Number>(
             Symm => f.symm?(h, side, fill, rows, cols, one, a.at, a.ld, b.at, b.ld, zero, c.at, c.ld),
             Syrk => f.syrk?(h, fill, op, m, n, real_one, a.at, a.ld, real_zero, b.at, b.ld),
             Syr2k => f.syr2k?(h, fill, op, m, n, one, a.at, a.ld, b.at, b.ld, real_zero, c.at, c.ld),
-            // In place, as ours is.
-            Trmm => f.trmm?(h, side, fill, op, diag, rows, cols, one, a.at, a.ld, b.at, b.ld, b.at, b.ld),
+            Trmm => f.trmm?(h, side, fill, op, diag, rows, cols, one, a.at, a.ld, b.at, b.ld, c.at, c.ld),
             Trsm => f.trsm?(h, side, fill, op, diag, rows, cols, one, a.at, a.ld, b.at, b.ld),
             Add => f.geam?(h, op, op_b, m, n, one, a.at, a.ld, one, b.at, b.ld, c.at, c.ld),
             Transpose => f.geam?(h, op, op_b, m, n, one, a.at, a.ld, zero, b.at, b.ld, c.at, c.ld),

@@ -159,9 +159,8 @@ impl Plan {
             Syr2k => {
                 (2 * n, [factor(variant.a, m, n), factor(variant.a, m, n), square().role(Output)])
             }
-            Trmm | Trsm | TrsmListed => {
-                (m, [square().dominated(m), beside_square().role(InOut), none()])
-            }
+            Trmm => (m, [square().dominated(m), beside_square(), beside_square().role(Output)]),
+            Trsm | TrsmListed => (m, [square().dominated(m), beside_square().role(InOut), none()]),
             Add => {
                 (1, [factor(variant.a, m, n), factor(variant.b, m, n), matrix(m, n).role(Output)])
             }

@@ -168,6 +168,12 @@ impl Layout {
         matches!(self.structure, Structure::Symmetric | Structure::Hermitian)
     }
 
+    /// Whether this is one triangle of dense storage, and the other is zero.
+    #[inline(always)]
+    pub fn is_triangular(&self) -> bool {
+        self.storage() == Storage::Triangle && !self.is_mirrored()
+    }
+
     /// Whether the matrices are dense and column-major with no gaps.
     #[inline(always)]
     pub fn is_contiguous(&self) -> bool {

@@ -7,6 +7,7 @@ use ferroblas_kernels::{Mat, Storage, Structure};
 use super::simd::Line;
 use super::threads::{Cost, Threads};
 use super::{level2, level3};
+use crate::op::TriangularKind;
 use crate::{Result, Scalar};
 
 /// `C ← α·A·B + β·C` on single matrices, none of them empty. The operands are those that
@@ -45,7 +46,11 @@ impl<T: Scalar> Product<T> {
         let Self { alpha, ref a, ref b, beta, ref c } = *self;
         // SAFETY: the caller vouches for the operands.
         unsafe {
-            if a.layout.storage() != Storage::Dense && c.cols() > 1 {
+            if a.layout.is_triangular() {
+                super::copy(*b, *c);
+                level3::Triangular { kind: TriangularKind::Multiply, alpha, a: *a, b: *c }
+                    .run(threads)
+            } else if a.layout.storage() != Storage::Dense && c.cols() > 1 {
                 level3::mirrored(self, threads)
             } else if c.cols() == 1 && !level3::suits_tiles_as_vector(self) {
                 level2::multiply(alpha, a, Line::column(b, 0), beta, Line::column(c, 0), threads)

@@ -12,6 +12,7 @@ use crate::{Result, Scalar};
 /// | operand | is | as in |
 /// |---|---|---|
 /// | A | banded, or mirrored in any storage | gbmv, symv, hbmv, spmv, symm |
+/// | A | a triangle, with β = 0 | trmm_into |
 /// | C | a triangle or packed, plain or mirrored | syr, hpr, syrk, herk, gemmt |
 ///
 /// A band or packed A has a B of one column, and a packed C has an A of one column. Only dense

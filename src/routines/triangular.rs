@@ -3,10 +3,10 @@
 use super::{read, write};
 use crate::coefficient::factor;
 use crate::op::TriangularKind::{Multiply, Solve};
-use crate::op::{Factor, Triangular};
+use crate::op::{Factor, Product, Triangular};
 use crate::{
-    Blas, Coefficient, IntoBandedTriangle, IntoMatMut, IntoPacked, IntoTriangle, IntoVecMut,
-    Result, Scalar,
+    Blas, Coefficient, IntoBandedTriangle, IntoMat, IntoMatMut, IntoPacked, IntoTriangle,
+    IntoVecMut, Result, Scalar,
 };
 
 /// # Levels 2 and 3: triangles
@@ -146,6 +146,63 @@ impl Blas {
     ) -> Result<()> {
         self.run("trmm_right", || {
             Triangular::right(Multiply, factor(alpha), write("B", b), read("A", a))
+        })
+    }
+
+    /// `C ← α·A·B` for a triangular A, which on a GPU can spare [`trmm`](Self::trmm)'s copy of B.
+    ///
+    /// ```
+    /// # let blas = ferroblas::Blas::new()?;
+    /// let a = blas.upload(&[[1.0, 0.0], [2.0, 3.0]])?;
+    /// let mut c = [[0.0], [0.0]];
+    /// blas.trmm_into(1.0, a.lower(), &[[1.0], [1.0]], &mut c)?;
+    /// assert_eq!(c, [[1.0], [5.0]]);
+    /// # Ok::<(), ferroblas::Error>(())
+    /// ```
+    pub fn trmm_into<T: Scalar>(
+        &self,
+        alpha: impl Coefficient<T>,
+        a: impl IntoTriangle<T>,
+        b: impl IntoMat<T>,
+        c: impl IntoMatMut<T>,
+    ) -> Result<()> {
+        self.run("trmm_into", || {
+            Product::new(
+                factor(alpha),
+                read("A", a).square()?,
+                read("B", b),
+                Factor::ZERO,
+                write("C", c),
+            )
+        })
+    }
+
+    /// `C ← α·B·A` for a triangular A.
+    ///
+    /// ```
+    /// # let blas = ferroblas::Blas::new()?;
+    /// let a = blas.upload(&[[1.0, 0.0], [2.0, 3.0]])?;
+    /// let mut c = [[0.0, 0.0]];
+    /// blas.trmm_right_into(1.0, &[[1.0, 1.0]], a.lower(), &mut c)?;
+    /// assert_eq!(c, [[3.0, 3.0]]);
+    /// # Ok::<(), ferroblas::Error>(())
+    /// ```
+    pub fn trmm_right_into<T: Scalar>(
+        &self,
+        alpha: impl Coefficient<T>,
+        b: impl IntoMat<T>,
+        a: impl IntoTriangle<T>,
+        c: impl IntoMatMut<T>,
+    ) -> Result<()> {
+        self.run("trmm_right_into", || {
+            Product::new(
+                factor(alpha),
+                read("B", b),
+                read("A", a).square()?,
+                Factor::ZERO,
+                write("C", c),
+            )
+            .map(Product::transposed)
         })
     }
 

@@ -3,7 +3,7 @@
 use ferroblas_kernels::{Mat, Product, Storage, Structure};
 
 use super::operand::{Aligned, LEFT, RIGHT, batch_stride, prefers_transpose};
-use super::update;
+use super::{triangular, update};
 use crate::gpu::Call;
 use crate::op::Role;
 use crate::{Result, Scalar};
@@ -22,7 +22,9 @@ pub fn multiply<T: Scalar>(call: &Call, product: Product<T>) -> Result<()> {
         Scaling { alpha: Aligned(alpha), beta: Aligned(beta), role: Role::scaled_by(Some(beta)) };
     let Product { a, b, c, .. } = product;
     let oriented = if prefers_transpose(&c.layout) { product.transposed() } else { product };
-    if update::applies(&product) {
+    if a.layout.is_triangular() {
+        triangular::multiply(call, alpha, a, Some(b), c)
+    } else if update::applies(&product) {
         update::multiply(call, &scaling, oriented)
     } else if c.cols() == 1 {
         call.with_strided(c, scaling.role, |y| by_vector(call, &scaling, a, b, *y.mat, y.inc))

@@ -20,60 +20,69 @@ pub fn apply<T: Scalar>(
     if single && b.cols() == 1 && alpha == T::ONE {
         return to_vector(call, kind, a, b);
     }
+    if kind == Multiply {
+        return multiply(call, alpha, a, None, b);
+    }
     let (side, a, b) =
         if prefers_transpose(&b.layout) { (RIGHT, a.t(), b.t()) } else { (LEFT, a, b) };
     let (alpha, a, (m, n)) = (Aligned(alpha), call.flagged(a)?, b.layout.shape());
-    let (fill, diagonal) = (a.fill(), a.diagonal());
-    // SAFETY: device operands whose sizes fit; trmm allows its output to be B.
+    let (alpha, fill, unit) = (alpha.ptr(), a.fill(), a.diagonal());
+    // SAFETY: device operands whose sizes fit.
     call.with_column_major(b, Role::Update, |b| unsafe {
-        match kind {
-            Multiply => {
-                let copy = call.plan().copies_for_trmm(a.mat.rows(), &b.mat);
-                let copy = copy.then(|| call.pack(*b.mat)).transpose()?;
-                let (input, ld) = copy.as_ref().map_or((b.ptr(), b.ld), |it| (it.origin, m as i64));
-                routine!(
-                    call,
-                    trmm(
-                        side,
-                        fill,
-                        a.flag,
-                        diagonal,
-                        m,
-                        n,
-                        alpha.ptr(),
-                        a.ptr(),
-                        a.ld,
-                        input,
-                        ld,
-                        b.ptr(),
-                        b.ld
-                    )
-                )
-            }
-            Solve if single => routine!(
+        if single {
+            return routine!(
                 call,
-                trsm(side, fill, a.flag, diagonal, m, n, alpha.ptr(), a.ptr(), a.ld, b.ptr(), b.ld)
-            ),
-            Solve => {
-                let (at, bt) = (call.table(*a.mat)?, call.table(*b.mat)?);
-                routine!(
-                    call,
-                    trsm_listed(
-                        side,
-                        fill,
-                        a.flag,
-                        diagonal,
-                        m,
-                        n,
-                        alpha.ptr(),
-                        at.ptr,
-                        a.ld,
-                        bt.ptr,
-                        b.ld,
-                        b.mat.count()
-                    )
+                trsm(side, fill, a.flag, unit, m, n, alpha, a.ptr(), a.ld, b.ptr(), b.ld)
+            );
+        }
+        let (at, bt, count) = (call.table(*a.mat)?, call.table(*b.mat)?, b.mat.count());
+        routine!(
+            call,
+            trsm_listed(side, fill, a.flag, unit, m, n, alpha, at.ptr, a.ld, bt.ptr, b.ld, count)
+        )
+    })
+}
+
+/// `C ← α·A·B` for one dense triangle; B is `None` for C itself.
+pub fn multiply<T: Scalar>(
+    call: &Call,
+    alpha: T,
+    a: Mat<T>,
+    b: Option<Mat<T>>,
+    c: Mat<T>,
+) -> Result<()> {
+    let (side, a, b, c) = if prefers_transpose(&c.layout) {
+        (RIGHT, a.t(), b.map(Mat::t), c.t())
+    } else {
+        (LEFT, a, b, c)
+    };
+    let copies = b.is_none() && call.plan().copies_for_trmm(a.rows(), &c);
+    let copy = copies.then(|| call.pack(c)).transpose()?;
+    let b = b.or(copy.as_deref().copied()).map(|b| call.column_major(b)).transpose()?;
+    let (alpha, a, (m, n)) = (Aligned(alpha), call.flagged(a)?, c.layout.shape());
+    let (alpha, fill, unit) = (alpha.ptr(), a.fill(), a.diagonal());
+    call.with_column_major(c, if b.is_some() { Role::Overwrite } else { Role::Update }, |c| {
+        let b = b.as_ref().unwrap_or(&c);
+        // SAFETY: device operands whose sizes fit, and trmm allows B to be C.
+        unsafe {
+            routine!(
+                call,
+                trmm(
+                    side,
+                    fill,
+                    a.flag,
+                    unit,
+                    m,
+                    n,
+                    alpha,
+                    a.ptr(),
+                    a.ld,
+                    b.ptr(),
+                    b.ld,
+                    c.ptr(),
+                    c.ld
                 )
-            }
+            )
         }
     })
 }

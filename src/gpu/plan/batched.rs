@@ -39,7 +39,9 @@ pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Batche
     let (m, n, k, size) = (c.rows(), c.cols(), a.cols(), size_of::<T>());
 
     // Neither kernel splits the inner dimension, so a long one needs a batch that fills the device.
-    let is_scarce = m * n * c.count() < device.multiprocessors as usize * 256;
+    let results_per_multiprocessor = if n == 1 { 1024 } else { 4096 };
+    let is_scarce =
+        m * n * c.count() < device.multiprocessors as usize * results_per_multiprocessor;
     if (is_scarce && k > 32) || (n == 1 && m.min(k) >= CUBLAS_GEMV_ORDER) {
         return None;
     }

@@ -37,12 +37,14 @@ pub fn routines<T: Tested>() -> Vec<Routine> {
         vector(call!(tpsv(a, c)), Action::Solve, Packed),
         matrix(call!(trmm(alpha, a, c)), Action::MultiplyBlocks, Side::Left),
         matrix(call!(trmm_right(alpha, c, a)), Action::MultiplyBlocks, Side::Right),
+        matrix(call!(trmm_into(alpha, a, b, c)), Action::MultiplyBlocks, Side::Left),
+        matrix(call!(trmm_right_into(alpha, b, a, c)), Action::MultiplyBlocks, Side::Right),
         matrix(call!(trsm(alpha, a, c)), Action::Solve, Side::Left),
         matrix(call!(trsm_right(alpha, c, a)), Action::Solve, Side::Right),
     ]
 }
 
-/// A routine that applies the triangle a to c.
+/// A routine that applies the triangle a to c, or to b if it has one.
 pub fn triangular<T: Tested>(
     call: Call<T>,
     sizes: Sizes,
@@ -60,7 +62,11 @@ pub fn triangular<T: Tested>(
         }
         let [a, b] = [a, Shape::dense("B", (m, n))]
             .map(|it| Some(it.batch(batch_count(case, sizes)).unread_if(alpha == Complex64::ZERO)));
-        let Outcome { before: [a, _, b, _], after: [x, _] } = call.run(case, [a, None, b, None])?;
+        let separate = call.arguments.contains(&"b");
+        let c = b.map(|b| Shape { name: "C", ..b.unread_if(true) });
+        let shapes = if separate { [a, b, c, None] } else { [a, None, b, None] };
+        let Outcome { before: [a, b, c, _], after: [x, _] } = call.run(case, shapes)?;
+        let b = if separate { b } else { c };
         each_matrix(&x, |index, x| match side {
             Side::Left => check(case, T::FORMAT, action, alpha, [&a[index], &b[index], x]),
             // Positions in the report are then those of the transpose.
