@@ -128,7 +128,7 @@ fn overflowing_shapes(test: &Test) -> Result<()> {
     }
     let matrix = MatRef::from_slice(&data, (2, 2))?;
     refused(matrix.try_broadcast(max), &format!("the shape (2, 2, {max}) is too large"));
-    refused(matrix.try_as_banded(max, 1, 0), &format!("the shape ({max}, 2) is too large"));
+    refused(matrix.try_as_banded(max, 1, 0), &format!("the shape {max} is too large"));
     let text = "strides (1, 1) overlap in a mutable view of shape (2, 2)";
     refused(MatMut::from_strided(&mut data, (2, 2), (1, 1)), text);
     Ok(())
