@@ -28,8 +28,8 @@ impl Exchanges {
     unsafe fn load(thread: impl Thread, pivots: *const u32, order: u32, first: u32) -> Self {
         let row = first + thread.index() % WARP;
         // SAFETY: the caller has a pivot for each row.
-        let partner =
-            if row < order { unsafe { thread.load(pivots.add(row as usize)) - 1 } } else { row };
+        let pivot = || unsafe { thread.load(pivots.add(row as usize)) };
+        let partner = if row < order { pivot() - 1 } else { row };
         Self { first, len: (order - first).min(WARP), partner }
     }
 

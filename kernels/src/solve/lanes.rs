@@ -81,6 +81,7 @@ impl<T: Scalar> Lanes<T> {
                     }
                     for part in 0..LOADS / STRIDE {
                         if part == 0 || first + ((part * STRIDE) as u32) < rows {
+                            #[expect(clippy::needless_range_loop, reason = "`k` is a lane too")]
                             for k in part * STRIDE..(part + 1) * STRIDE {
                                 last = thread.shuffle(times(-value, factor), first + k as u32);
                                 value = entries[k].fma(last, value);

@@ -32,6 +32,7 @@ impl<H: Thread, T: Scalar, const TILES: usize> Worker<'_, H, T, TILES> {
                 identity.substitute(thread, first, |part| self.diagonal(part), factor, keep);
                 thread.warp_barrier();
                 for part in 0..parts_in_tile {
+                    #[expect(clippy::needless_range_loop, reason = "`half` picks a row too")]
                     for half in (first + part) / 2..2 {
                         let (row, col) = (rows_of_lane(g)[half], part as u32 * DEPTH + t);
                         inverse[first + part][half] = self.element(strip, row, col);
