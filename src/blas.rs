@@ -106,6 +106,7 @@ impl fmt::Debug for Blas {
 pub struct Builder {
     gpu: Option<usize>,
     cublas_only: bool,
+    never_splits: bool,
 }
 
 impl Builder {
@@ -125,10 +126,20 @@ impl Builder {
         Self { cublas_only, ..self }
     }
 
+    /// Whether large products in `f32` and `Complex32` may use the half-precision tensor cores of a
+    /// Hopper GPU, with each number split in two. The default is `true`.
+    ///
+    /// That is up to four times as fast, with an error that is usually smaller, and takes up to
+    /// 1 GiB of temporary memory. Data that the split would not suit is noticed on the device and
+    /// multiplied unsplit.
+    pub fn split_products(self, split_products: bool) -> Self {
+        Self { never_splits: !split_products, ..self }
+    }
+
     /// Makes the handle.
     pub fn build(self) -> Result<Blas> {
         let gpu = Device::get(self.gpu.unwrap_or(0))
-            .and_then(|device| Gpu::new(device, self.cublas_only));
+            .and_then(|device| Gpu::new(device, self.cublas_only, !self.never_splits));
         match gpu {
             Ok(gpu) => Ok(Blas(Engine::Gpu(Arc::new(gpu)))),
             Err(error) if self.gpu.is_some() => Err(error),

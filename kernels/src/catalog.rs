@@ -25,6 +25,8 @@ pub fn for_each(visitor: &mut impl Visitor) {
     scalar::<f64>(visitor);
     scalar::<Complex32>(visitor);
     scalar::<Complex64>(visitor);
+    crate::split::for_each::<f32>(visitor);
+    crate::split::for_each::<Complex32>(visitor);
     element::<u32>(visitor);
     element::<u64>(visitor);
     #[cfg(feature = "half")]

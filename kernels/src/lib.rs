@@ -28,6 +28,7 @@ mod product;
 pub mod reduce;
 mod scalar;
 pub mod solve;
+pub mod split;
 pub mod tensor;
 mod thread;
 

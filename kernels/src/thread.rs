@@ -138,6 +138,12 @@ pub trait Thread: Copy {
     /// Waits for all of this thread's groups of copies but the latest `PENDING`.
     fn wait_copies<const PENDING: usize>(self);
 
+    /// Two numbers rounded to `f16`, the first in the low half. The kernel's target is
+    /// [`Sm80`](crate::Target::Sm80) or later.
+    fn narrow_pair(self, pair: [f32; 2]) -> u32;
+    /// The two `f16` in a word, the low half first.
+    fn widen_pair(self, word: u32) -> [f32; 2];
+
     /// `A·B + C` on the tensor cores, for A of 16×4 and B of 4×8. Every thread of the warp takes
     /// part, and the kernel's target is [`Sm90`](crate::Target::Sm90) or later.
     ///

@@ -16,6 +16,7 @@ mod plan;
 mod product;
 mod reduce;
 mod solve;
+mod split;
 mod staging;
 mod tensor;
 mod triangular;
@@ -54,7 +55,7 @@ struct Resources {
 }
 
 impl Gpu {
-    pub fn new(device: Device, cublas_only: bool) -> Result<Self> {
+    pub fn new(device: Device, cublas_only: bool, splits: bool) -> Result<Self> {
         let properties = device.properties();
         let limits = Limits {
             capability: properties.capability,
@@ -77,7 +78,7 @@ impl Gpu {
             mailbox: Mailbox::new(&stream)?,
         };
         Ok(Self {
-            planner: Planner { limits, cublas_only },
+            planner: Planner { limits, cublas_only, splits: splits && !cublas_only },
             functions: Functions::of(device),
             cublas_version: resources.cublas.version()?,
             resources: Mutex::new(resources),

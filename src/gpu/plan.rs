@@ -7,6 +7,7 @@ mod level2;
 mod map;
 mod padded;
 mod solve;
+pub mod split;
 mod tensor;
 
 use std::fmt::Debug;
@@ -31,11 +32,15 @@ const WORKSPACE_BYTES: usize = 1 << 30;
 pub(super) struct Planner {
     pub limits: Limits,
     pub cublas_only: bool,
+    /// Whether single-precision products may go to the half-precision tensor cores.
+    pub splits: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub(super) enum ProductPath {
     Cublas,
+    /// The kernels for the half-precision tensor cores.
+    Split,
     /// A kernel for batches of small matrices.
     Batched(BatchedPath),
     /// The kernel for the double-precision tensor cores.
@@ -55,6 +60,8 @@ pub(super) enum TriangularPath {
     Vector(VectorPath),
     /// A solve with one vector.
     Wavefront,
+    /// A product on the half-precision tensor cores.
+    Split,
     /// A product on the double-precision tensor cores.
     Tensor(TensorPath),
     /// As [`Planner::solve`] chooses.
@@ -76,6 +83,8 @@ impl Planner {
 
         let path = if !own {
             ProductPath::Cublas
+        } else if self.splits && split::pays([a, b, c], &self.limits) && !split::is_triangular(a) {
+            ProductPath::Split
         } else if let Some(path) = tensor::choose(product, &self.limits) {
             ProductPath::Tensor(path)
         } else if padded::pays(product, &self.limits) {
@@ -110,6 +119,9 @@ impl Planner {
                 TriangularPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
             }
             TriangularKind::Solve if is_one_vector => TriangularPath::Wavefront,
+            TriangularKind::Multiply if self.splits && split::pays([a, b, b], &self.limits) => {
+                TriangularPath::Split
+            }
             TriangularKind::Multiply => {
                 let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
                 tensor::choose(&Product::new(one, *a, *b, zero, *b), &self.limits)

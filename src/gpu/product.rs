@@ -13,6 +13,7 @@ use crate::{Result, Scalar};
 impl Call<'_> {
     pub(super) fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         match self.plan().product(&product) {
+            ProductPath::Split => self.multiply_split(product),
             ProductPath::Batched(path) => self.multiply_batch(product, path),
             ProductPath::Tensor(path) => self.multiply_on_tensor_cores(product, path),
             ProductPath::Padded => self.multiply_padded(product),

@@ -1,6 +1,6 @@
 //! Products and solves with a triangle, in place.
 
-use ferroblas_kernels::{Coefficient, Mat};
+use ferroblas_kernels::{Coefficient, Mat, Product};
 
 use super::plan::TriangularPath;
 use super::{Call, cublas};
@@ -25,6 +25,9 @@ impl Call<'_> {
             TriangularPath::Cublas => cublas::triangular::apply(self, kind, known, a, b),
             TriangularPath::Vector(path) => self.multiply_vector_in_place(alpha, a, b, path),
             TriangularPath::Wavefront => self.solve_vector(known, a, b),
+            TriangularPath::Split => {
+                self.multiply_split(Product::new(alpha, a, b, Coefficient::new(T::ZERO), b))
+            }
             TriangularPath::Tensor(path) => {
                 self.multiply_in_place_on_tensor_cores(alpha, a, b, path)
             }

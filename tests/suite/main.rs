@@ -26,6 +26,7 @@ mod level2;
 mod ordering;
 mod routines;
 mod solves;
+mod split;
 mod view;
 
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         level2::register(suite);
         ordering::register(suite);
         solves::register(suite);
+        split::register(suite);
         view::register(suite);
     })
 }

@@ -318,6 +318,14 @@ impl Thread for HostThread<'_> {
         self.finish_copies(PENDING);
     }
 
+    fn narrow_pair(self, pair: [f32; 2]) -> u32 {
+        bytemuck::must_cast(pair.map(half::f16::from_f32))
+    }
+
+    fn widen_pair(self, word: u32) -> [f32; 2] {
+        bytemuck::cast::<_, [half::f16; 2]>(word).map(f32::from)
+    }
+
     #[track_caller]
     #[inline(never)]
     fn mma_f64(self, a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4] {

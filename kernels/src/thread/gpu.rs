@@ -349,6 +349,35 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    fn narrow_pair(self, [low, high]: [f32; 2]) -> u32 {
+        let word;
+        // SAFETY: touches only registers.
+        unsafe {
+            asm!(
+                "cvt.rn.f16x2.f32 {}, {}, {};",
+                out(reg32) word, in(reg32) high, in(reg32) low,
+                options(pure, nomem, nostack),
+            );
+        }
+        word
+    }
+
+    #[inline(always)]
+    fn widen_pair(self, word: u32) -> [f32; 2] {
+        let (low, high);
+        // SAFETY: touches only registers.
+        unsafe {
+            asm!(
+                "{{ .reg .b16 low, high; mov.b32 {{low, high}}, {};",
+                "cvt.f32.f16 {}, low; cvt.f32.f16 {}, high; }}",
+                in(reg32) word, out(reg32) low, out(reg32) high,
+                options(pure, nomem, nostack),
+            );
+        }
+        [low, high]
+    }
+
+    #[inline(always)]
     fn mma_f64(self, a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4] {
         let mut d = [0.0; 4];
         // SAFETY: touches only registers. It is not `pure`, which would let it sink into a branch

@@ -46,6 +46,7 @@ mod tests {
     const PLANNER: Planner = Planner {
         limits: Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 },
         cublas_only: false,
+        splits: true,
     };
 
     fn mat(rows: usize, cols: usize) -> Mat<Complex32> {

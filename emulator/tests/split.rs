@@ -1,0 +1,204 @@
+//! The kernels of the split product, at sizes far below those at which the engine chooses them.
+
+use std::array;
+
+use fastrand::Rng;
+use ferroblas_emulator::launch;
+use ferroblas_kernels::split::{Fallback, Fast, Job, Pack, Single};
+use ferroblas_kernels::{Coefficient, Kernel, Layout, Limits, Mat, Product, Structure};
+use num_complex::{Complex32, Complex64};
+
+const DEVICE: Limits = Limits { capability: (9, 0), multiprocessors: 4, shared_bytes: 227 << 10 };
+const ALL: usize = Layout::ALL;
+
+/// A matrix on the host, with NaN for whatever is not stored.
+struct Operand<T> {
+    elements: Vec<T>,
+    layout: Layout,
+}
+
+impl<T: Single> Operand<T> {
+    /// Random elements, times `scale(row, col)`.
+    fn new(layout: Layout, seed: u64, scale: impl Fn(usize, usize) -> f32) -> Self {
+        let (mut rng, (rows, cols)) = (Rng::with_seed(seed), layout.shape());
+        let mut elements = vec![T::from_parts(f32::NAN, f32::NAN); rows * cols];
+        for col in 0..cols {
+            for row in layout.stored_rows(col) {
+                let [re, im] = [(); 2].map(|()| (rng.f64() - 0.5) as f32 * scale(row, col));
+                let offset = layout.rows.offset(row) + layout.cols.offset(col);
+                elements[offset as usize] = T::from_parts(re, im);
+            }
+        }
+        Self { elements, layout }
+    }
+
+    fn mat(&mut self) -> Mat<T> {
+        Mat::new(self.elements.as_mut_ptr(), self.layout)
+    }
+
+    /// All elements, by columns.
+    fn expand(&mut self) -> Vec<Complex64> {
+        let (mat, (rows, cols)) = (self.mat(), self.layout.shape());
+        // SAFETY: the layout lies within the elements.
+        let element = |at| mat.element(at % rows, at / rows, |address| unsafe { *address });
+        (0..rows * cols).map(element).map(widen).collect()
+    }
+}
+
+fn widen<T: Single>(value: T) -> Complex64 {
+    Complex64::new(value.re().into(), value.im().into())
+}
+
+fn dense(rows: usize, cols: usize) -> Layout {
+    Layout::column_major(rows, cols, 1)
+}
+
+fn triangle(order: usize, is_lower: bool, structure: Structure) -> Layout {
+    let (below, above) = if is_lower { (ALL, 0) } else { (0, ALL) };
+    Layout { below, above, structure, ..dense(order, order) }
+}
+
+fn run<T: Single>(operands: &mut [Operand<T>; 3], [alpha, beta]: [T; 2], with_fallback: bool) {
+    fn start<K: Kernel>(kernel: K, memory: &[std::ops::Range<usize>]) {
+        // SAFETY: the ranges are those of living vectors.
+        unsafe { launch(&kernel, kernel.geometry(&DEVICE), &DEVICE, memory) }.unwrap();
+    }
+    let [a, b, c] = operands.each_mut().map(Operand::mat);
+    let product = Product::new(Coefficient::new(alpha), a, b, Coefficient::new(beta), c);
+    let job = Job::new(product, false, &DEVICE);
+    let mut workspace = vec![u128::MAX; job.workspace_bytes() / 16];
+    let job = job.within(workspace.as_mut_ptr().cast());
+    let span = |start: usize, bytes: usize| start..start + bytes;
+    let mut memory = vec![span(workspace.as_ptr().addr(), job.workspace_bytes())];
+    memory.extend(
+        operands.iter().map(|it| span(it.elements.as_ptr().addr(), size_of_val(&*it.elements))),
+    );
+    memory.sort_by_key(|range| range.start);
+    start(Pack(job), &memory);
+    start(Fast(job), &memory);
+    if with_fallback {
+        start(Fallback(job), &memory);
+    }
+}
+
+/// Checks a product in which row 140 of A is too small to be split.
+fn check<T: Single>([a, b, c]: [Layout; 3], beta: f32) {
+    let is_triangular = a.below.min(a.above) == 0 && !a.is_mirrored();
+    let mut operands = [
+        Operand::<T>::new(a, 1, |row, _| if row == 140 && !a.is_mirrored() { 1e-32 } else { 1.0 }),
+        // The first terms lead to a scale that the later ones overflow.
+        Operand::new(b, 2, |row, col| if col == 5 && row < 128 { 1e-2 } else { 1.0 }),
+        Operand::new(c, 3, |_, _| 1.0),
+    ];
+    if is_triangular {
+        operands[2].elements = operands[1].elements.clone();
+    }
+    let [a_all, b_all, old] = operands.each_mut().map(Operand::expand);
+    let coefficients = [T::from_parts(-1.5, 0.5), T::from_real(beta)];
+    run(&mut operands, coefficients, true);
+
+    let (new, [alpha, beta]) = (operands[2].expand(), coefficients.map(widen));
+    let ((m, n), k) = (c.shape(), a.cols.len);
+    for (row, col) in (0..n).flat_map(|col| c.stored_rows(col).map(move |row| (row, col))) {
+        let products = (0..k).map(|term| alpha * a_all[row + term * m] * b_all[term + col * k]);
+        let terms = products.chain([beta * old[row + col * m]]);
+        let (mut sum, size) = terms
+            .fold((Complex64::ZERO, 0.0), |(sum, size), term| (sum + term, size + term.l1_norm()));
+        if row == col && c.structure == Structure::Hermitian {
+            sum.im = 0.0;
+        }
+        let error = (new[row + col * m] - sum).l1_norm();
+        assert!(
+            error <= 4.0 * f64::from(f32::EPSILON) * size,
+            "({row}, {col}) is off by {error:e}"
+        );
+    }
+    let written = operands[2].elements.iter().filter(|value| !value.re().is_nan()).count();
+    assert_eq!(written, (0..n).map(|col| c.stored_rows(col).len()).sum());
+}
+
+#[test]
+fn dense_products() {
+    check::<f32>([dense(270, 261), dense(261, 130), dense(270, 130)], 2.0);
+    let conjugated = Layout { conj: true, ..dense(133, 150).transposed() };
+    check::<Complex32>([conjugated, dense(133, 131), dense(131, 150).transposed()], 0.0);
+}
+
+#[test]
+fn mirrored_factors() {
+    for is_lower in [false, true] {
+        check::<f32>(
+            [triangle(150, is_lower, Structure::Symmetric), dense(150, 9), dense(150, 9)],
+            0.0,
+        );
+        let hermitian = triangle(133, is_lower, Structure::Hermitian);
+        check::<Complex32>([dense(150, 133), hermitian, dense(150, 133)], 1.0);
+    }
+}
+
+#[test]
+fn triangular_results() {
+    for (order, is_lower) in [(200, true), (260, false), (390, true)] {
+        let [a, b] = [dense(order, 64), dense(order, 64).transposed()];
+        check::<f32>([a, b, triangle(order, is_lower, Structure::Plain)], 0.0);
+        check::<Complex32>([a, b, triangle(order, !is_lower, Structure::Hermitian)], 2.0);
+    }
+}
+
+#[test]
+fn triangular_factors() {
+    for is_lower in [false, true] {
+        let b = dense(340, 9);
+        check::<f32>([triangle(340, is_lower, Structure::Plain), b, b], 0.0);
+        check::<Complex32>([triangle(340, is_lower, Structure::UnitDiagonal), b, b], 0.0);
+    }
+}
+
+/// Whether each of two tiles is split, when the terms of one row of the second and of every column
+/// are scaled as given.
+fn verdicts(row: fn(usize) -> f32, col: fn(usize) -> f32) -> [bool; 2] {
+    let mut operands = [
+        Operand::<f32>::new(
+            dense(130, 256),
+            1,
+            |line, term| if line == 129 { row(term) } else { 1.0 },
+        ),
+        Operand::new(dense(256, 1), 2, |term, _| col(term)),
+        Operand::new(dense(130, 1), 3, |_, _| f32::NAN),
+    ];
+    run(&mut operands, [1.0, 0.0], false);
+    array::from_fn(|tile| !operands[2].elements[128 * tile].is_nan())
+}
+
+#[test]
+fn the_guard_admits_what_scaling_can_hold() {
+    let rows: [fn(usize) -> f32; 5] = [
+        |_| 0.0,
+        |_| 1e20,
+        |term| if term < 128 { 0.0 } else { 1.0 },
+        |term| if term < 200 { 1.0 } else { 500.0 },
+        |term| if term % 8 == 0 { 1e-30 } else { 1.0 },
+    ];
+    for (index, row) in rows.into_iter().enumerate() {
+        assert_eq!(verdicts(row, |_| 1.0), [true; 2], "row {index}");
+    }
+}
+
+#[test]
+fn the_guard_rejects_only_the_tile_at_fault() {
+    let rows: [fn(usize) -> f32; 7] = [
+        |term| if term == 200 { f32::NAN } else { 1.0 },
+        |term| if term == 200 { f32::INFINITY } else { 1.0 },
+        |term| if term == 200 { 1.0 } else { 0.0 },
+        |term| if term == 200 { 1000.0 } else { 1.0 },
+        |term| if term % 8 == 0 { 1.0 } else { 1e-20 },
+        |_| 1e-40,
+        |_| 1e38,
+    ];
+    for (index, row) in rows.into_iter().enumerate() {
+        assert_eq!(verdicts(row, |_| 1.0), [true, false], "row {index}");
+    }
+    // Either line would do, but their large terms do not meet.
+    let odd = |term| if term % 2 == 1 { 1.0 } else { 0.0 };
+    assert_eq!(verdicts(|term| if term % 2 == 0 { 1.0 } else { 1e-20 }, odd), [true, false]);
+}

@@ -1,0 +1,136 @@
+//! Where the split is as accurate as single precision.
+//!
+//! Take a row `a` and a column `b` of `k` elements, scaled to below 2¹⁶, and let `S = Σ|aₗ·bₗ|` and
+//! `u = 2⁻²⁴`. The split loses in two ways.
+//!
+//! - **Range.** Below 2⁻¹³ the halves are subnormal, and a term is off by up to `2⁻³⁵·2¹⁶`. Call an
+//!   element *small* if it is below [`LARGE`] = 2³. If the two lines have at most `3k/4` small
+//!   elements between them, the other `k/4` terms make `S ≥ 2⁶·k/4`, and the loss is below `1.5u·S`.
+//! - **Precision.** Two halves hold 23 bits and `low·low` is left out, so a term is off by up to
+//!   `8u`, where a plain product is off by `u`. In a long sum those errors cancel, and vanish beside
+//!   the roundings of the additions. So the sum must have [`FEWEST_TERMS`], and neither a line nor the
+//!   sum may consist mostly of its few largest elements.
+//!
+//! An identity, a permutation or a one-hot matrix fails the second test, and so stays exact.
+
+use core::ops::RangeInclusive;
+
+use super::Single;
+use super::lines::CHUNK;
+
+/// The scaled magnitude from which an element counts towards the terms of a sum.
+const LARGE: f32 = 8.0;
+/// With fewer, the standard bound `k·u·S` would not cover what the tensor cores truncate.
+const FEWEST_TERMS: u32 = 64;
+/// The largest share that an element may have in the sum of its line's magnitudes.
+const LARGEST_SHARE: f32 = 1.0 / 8.0;
+/// How large the product of two lines' largest elements may be, beside a sum of average terms.
+const LARGEST_TERM: f32 = 0.5;
+/// Where the scaled largest element of a line has to be. The end is the largest `f16`.
+const WINDOW: RangeInclusive<f32> = 4096.0..=65504.0;
+/// The biased exponents of the largest element for which undoing one line's scale on a sum can
+/// neither overflow nor underflow: 2⁻¹⁰⁰ to 2⁸⁰.
+const EXPONENTS: (u32, u32) = (27, 207);
+
+/// What speaks against splitting some lines.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Doubt {
+    /// The most small elements in any of them.
+    small: u32,
+    /// The largest share that an element has in the sum of its line's magnitudes.
+    share: f32,
+}
+
+impl Doubt {
+    pub const NONE: Self = Self { small: 0, share: 0.0 };
+    const REJECTED: Self = Self { small: u32::MAX / 2, share: 1.0 };
+
+    #[inline(always)]
+    pub fn merge(self, other: Self) -> Self {
+        Self { small: self.small.max(other.small), share: self.share.max(other.share) }
+    }
+}
+
+/// Whether sums over an inner dimension of `depth` can be split, if each has at least `terms` terms.
+#[inline(always)]
+pub fn admits(terms: u32, depth: u32, left: Doubt, right: Doubt) -> bool {
+    terms >= FEWEST_TERMS
+        && left.small + right.small <= terms - (terms / 4).max(FEWEST_TERMS / 2)
+        && left.share * right.share * depth as f32 <= LARGEST_TERM
+}
+
+/// A summary of some elements of a line.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Census {
+    /// The bits of the largest magnitude, unscaled. In this order NaN is the largest of all.
+    largest: u32,
+    /// The sum of the scaled magnitudes.
+    sum: f32,
+    /// How many are not small.
+    large: u32,
+    _padding: u32,
+}
+
+impl Census {
+    pub const EMPTY: Self = Self { largest: 0, sum: 0.0, large: 0, _padding: 0 };
+
+    /// Counts a chunk. The magnitude of a complex number is that of its larger part.
+    #[inline(always)]
+    pub fn count<T: Single>(&mut self, reals: &[f32; CHUNK], scale: f32) {
+        let parts = T::PARTS as usize;
+        for element in 0..CHUNK / parts {
+            let bits = |part: usize| reals[element * parts + part].abs().to_bits();
+            let magnitude = bits(0).max(bits(parts - 1));
+            let scaled = f32::from_bits(magnitude) * scale;
+            self.largest = self.largest.max(magnitude);
+            self.sum += scaled;
+            self.large += u32::from(scaled >= LARGE);
+        }
+    }
+
+    #[inline(always)]
+    pub fn merge(self, other: Self) -> Self {
+        let largest = self.largest.max(other.largest);
+        Self { largest, sum: self.sum + other.sum, large: self.large + other.large, ..self }
+    }
+
+    /// The scale for a line of which this is a sample. It leaves room for elements 8 times larger.
+    #[inline(always)]
+    pub fn likely_scale(&self) -> f32 {
+        self.scale_to(12)
+    }
+
+    /// The scale for a line of which this is the whole.
+    #[inline(always)]
+    pub fn best_scale(&self) -> f32 {
+        self.scale_to(14)
+    }
+
+    #[inline(always)]
+    fn scale_to(&self, exponent: u32) -> f32 {
+        f32::from_bits(
+            (254 + exponent - (self.largest >> 23).clamp(EXPONENTS.0, EXPONENTS.1)) << 23,
+        )
+    }
+
+    /// Whether `scale` brings the line into the range of `f16`.
+    #[inline(always)]
+    pub fn suits(&self, scale: f32) -> bool {
+        self.largest == 0 || WINDOW.contains(&(f32::from_bits(self.largest) * scale))
+    }
+
+    /// The doubt about a whole line of `len` elements, counted with `scale`.
+    #[inline(always)]
+    pub fn doubt(&self, len: u32, scale: f32) -> Doubt {
+        let share = f32::from_bits(self.largest) * scale / self.sum;
+        match self.largest {
+            0 => Doubt::NONE,
+            _ if self.suits(scale) && share <= LARGEST_SHARE => {
+                Doubt { small: len - self.large, share }
+            }
+            _ => Doubt::REJECTED,
+        }
+    }
+}

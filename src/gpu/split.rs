@@ -1,0 +1,60 @@
+//! Single-precision products on the half-precision tensor cores.
+
+use std::any::Any;
+
+use ferroblas_kernels::split::{Fallback, Fast, Job, Pack, Single};
+use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
+
+use super::Call;
+use super::plan::split::{is_triangular, pieces};
+use crate::op::Compact;
+use crate::{Complex32, Result, Scalar};
+
+impl Call<'_> {
+    /// A product in `f32` or `Complex32`. If A is triangular then B is C, and β is zero.
+    pub(super) fn multiply_split<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+        let product: &dyn Any = &product;
+        match product.downcast_ref() {
+            Some(&real) => self.split_terms::<f32>(real),
+            None => self.split_terms::<Complex32>(*product.downcast_ref().expect("it was planned")),
+        }
+    }
+
+    /// The mirror image is a product of its own, because A and B may differ in scale.
+    fn split_terms<T: Single>(&self, product: Product<T>) -> Result<()> {
+        let Product { alpha, a, b, c, plus_mirror, .. } = product;
+        self.split(Product { plus_mirror: false, ..product }, false)?;
+        if !plus_mirror {
+            return Ok(());
+        }
+        let (structure, one) = (c.layout.structure, Coefficient::new(T::ONE));
+        let image = Product::new(alpha, b.mirrored_as(structure), a.mirrored_as(structure), one, c);
+        self.split(image, structure == Structure::Hermitian)
+    }
+
+    fn split<T: Single>(&self, product: Product<T>, conjugates_alpha: bool) -> Result<()> {
+        let (limits, is_in_place) = (&self.plan().limits, is_triangular(&product.a));
+        // The kernels write down columns.
+        let is_turned = product.c.layout.is_row_major() && !is_in_place;
+        let mut product = if is_turned { product.transposed() } else { product };
+        if let Some(pieces) = pieces(&product, limits) {
+            return pieces.into_iter().try_for_each(|piece| self.split(piece, conjugates_alpha));
+        }
+
+        // The fallback reads B itself, after tiles of C have been written.
+        let _copy;
+        if is_in_place {
+            let layout = Layout { conj: false, ..product.b.layout };
+            let like = if layout.is_row_major() { Compact::row_major } else { Compact::like };
+            let copy = self.scratch(like(layout))?;
+            self.copy(product.b, *copy)?;
+            (product.b, _copy) = (*copy, copy);
+        }
+        let job = Job::new(product, conjugates_alpha, limits);
+        let workspace = self.allocate::<u8>(job.workspace_bytes())?;
+        let job = job.within(workspace.address());
+        self.launch(&Pack(job))?;
+        self.launch(&Fast(job))?;
+        self.launch(&Fallback(job))
+    }
+}
