@@ -6,11 +6,12 @@ use num_complex::{Complex32, Complex64};
 
 use crate::batched::{Addresses, Direct, Gemm};
 use crate::level2::{MatVec, Outer, TriangleMatVec, Wavefront};
+use crate::lu::{FindZeroPivot, Lu, Tall};
 use crate::map::{
     Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
 };
 use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
-use crate::solve::{Columns, Factorize, FindZeroPivot, Lanes, Permute, Strips};
+use crate::solve::{Columns, Lanes, Permute, Strips};
 use crate::{Element, Kernel, Scalar, tensor};
 
 /// Something to do with each instance.
@@ -74,16 +75,31 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<TriangleMatVec<T, 2>>();
     visitor.visit::<TriangleMatVec<T, 4>>();
     visitor.visit::<Wavefront<T>>();
-    visitor.visit::<Factorize<T>>();
     visitor.visit::<Permute<T>>();
     visitor.visit::<Columns<T>>();
     visitor.visit::<Lanes<T>>();
     visitor.visit::<Strips<T, 1>>();
     visitor.visit::<Strips<T, 2>>();
-    visitor.visit::<FindZeroPivot<T>>();
+    lu::<T>(visitor);
     visitor.visit::<Direct<T, 4>>();
     visitor.visit::<Direct<T, 8>>();
     visitor.visit::<Gemm<T, 1, 1>>();
     visitor.visit::<Gemm<T, 2, 2>>();
     visitor.visit::<Gemm<T, 4, 4>>();
+}
+
+fn lu<T: Scalar>(visitor: &mut impl Visitor) {
+    visitor.visit::<Lu<T, 4>>();
+    visitor.visit::<Lu<T, 8>>();
+    visitor.visit::<Lu<T, 12>>();
+    visitor.visit::<Lu<T, 16>>();
+    visitor.visit::<Lu<T, 24>>();
+    visitor.visit::<Lu<T, 32>>();
+    visitor.visit::<Lu<T, 48>>();
+    visitor.visit::<Lu<T, 64>>();
+    visitor.visit::<Lu<T, 96>>();
+    visitor.visit::<Lu<T, 128>>();
+    visitor.visit::<Lu<T, 256>>();
+    visitor.visit::<Tall<T>>();
+    visitor.visit::<FindZeroPivot<T>>();
 }

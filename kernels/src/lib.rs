@@ -20,6 +20,7 @@ mod cover;
 mod kernel;
 mod layout;
 pub mod level2;
+pub mod lu;
 pub mod map;
 mod mat;
 mod name;

@@ -28,6 +28,12 @@ pub trait Thread: Copy {
     /// The `word` of lane `lane`. Every thread of the warp takes part.
     fn shuffle_word(self, word: u32, lane: u32) -> u32;
 
+    /// The largest `value` of any lane. Every thread of the warp takes part, and the kernel's
+    /// target is [`Sm80`](crate::Target::Sm80) or later.
+    fn warp_max(self, value: i32) -> i32;
+    /// `1 / value` to about 20 bits, where neither is subnormal.
+    fn rough_reciprocal<R: crate::Real>(self, value: R) -> R;
+
     /// Reads global memory.
     ///
     /// # Safety

@@ -16,6 +16,7 @@ use super::scratch::Scratch;
 use super::simd::{Arithmetic, Kernel, Lanes, Line, dispatch};
 use super::threads::Threads;
 use crate::op::TriangularKind::Solve;
+use crate::storage::zeroed_vec;
 use crate::{Result, Scalar};
 
 /// The most columns that are eliminated one at a time.
@@ -157,21 +158,40 @@ pub(super) unsafe fn solve<T: Scalar>(
     }
 }
 
-/// `inverse ← A⁻¹`.
+/// `inverse ← A⁻¹`; returns the [`status`].
+///
+/// # Safety
+/// The square A is readable, and `inverse` is writable and has its shape.
+pub(super) unsafe fn invert<T: Scalar>(
+    a: &Mat<T>,
+    inverse: &Mat<T>,
+    threads: Threads,
+) -> Result<u32> {
+    let (mut workspace, mut pivots) = (Scratch::new(), zeroed_vec(a.rows())?);
+    // SAFETY: the caller vouches for the operands, and the copy has a row for each pivot.
+    unsafe {
+        let lu = workspace.copy_of(a)?;
+        factorize(&lu, &mut pivots, threads)?;
+        invert_factors(&lu, &pivots, inverse, threads)
+    }
+}
+
+/// As [`invert`], from the factors.
 ///
 /// # Safety
 /// As for [`solve`].
-pub(super) unsafe fn invert<T: Scalar>(
+pub(super) unsafe fn invert_factors<T: Scalar>(
     lu: &Mat<T>,
     pivots: &[u32],
     inverse: &Mat<T>,
     threads: Threads,
-) -> Result<()> {
+) -> Result<u32> {
     // SAFETY: the caller vouches for the operands.
     unsafe {
         scale(T::ZERO, inverse);
         (0..inverse.rows()).for_each(|i| *inverse.at(i, i) = T::ONE);
-        solve(lu, pivots, false, inverse, threads)
+        solve(lu, pivots, false, inverse, threads)?;
+        Ok(status(lu))
     }
 }
 

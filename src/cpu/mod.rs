@@ -154,19 +154,17 @@ impl<T: Scalar> Run for op::Triangular<'_, T> {
 impl<T: Scalar> Run for op::Factorize<'_, T> {
     unsafe fn run(&self) -> Result<()> {
         let (a, pivots, status) = (&self.a.mat, &self.pivots.mat, &self.status.mat);
+        let b = self.b.map(|b| b.mat).filter(|b| b.cols() > 0);
         // SAFETY: the members of an output are disjoint, and pivots are contiguous.
         for_each_member(
             a.count(),
-            || lu_cost(a, a),
+            || lu_cost(a, b.as_ref().filter(|b| b.cols() > a.cols()).unwrap_or(a)),
             |index, threads| unsafe {
                 let a = member(a, index);
-                lu::factorize(
-                    &a,
-                    slice::from_raw_parts_mut(member(pivots, index).origin, a.rows()),
-                    threads,
-                )?;
+                let pivots = slice::from_raw_parts_mut(member(pivots, index).origin, a.rows());
+                lu::factorize(&a, pivots, threads)?;
                 *member(status, index).origin = lu::status(&a);
-                Ok(())
+                b.iter().try_for_each(|b| lu::solve(&a, pivots, false, &member(b, index), threads))
             },
         )
     }
@@ -190,19 +188,22 @@ impl<T: Scalar> Run for op::SolveFactored<'_, T> {
 
 impl<T: Scalar> Run for op::Invert<'_, T> {
     unsafe fn run(&self) -> Result<()> {
-        let (lu, pivots, inverse, status) =
-            (&self.lu.mat, &self.pivots.mat, &self.inverse.mat, &self.status.mat);
+        let (a, inverse, status) = (&self.a.mat, &self.inverse.mat, &self.status.mat);
+        let pivots = self.pivots.map(|pivots| pivots.mat);
         // SAFETY: the members of an output are disjoint, and pivots are contiguous and in range.
         for_each_member(
-            lu.count(),
-            || lu_cost(lu, inverse),
+            a.count(),
+            || lu_cost(a, inverse),
             |index, threads| unsafe {
-                let (lu, pivots) = (
-                    member(lu, index),
-                    slice::from_raw_parts(member(pivots, index).origin, lu.rows()),
-                );
-                *member(status, index).origin = lu::status(&lu);
-                lu::invert(&lu, pivots, &member(inverse, index), threads)
+                let (a, inverse) = (member(a, index), member(inverse, index));
+                *member(status, index).origin = match &pivots {
+                    Some(pivots) => {
+                        let pivots = slice::from_raw_parts(member(pivots, index).origin, a.rows());
+                        lu::invert_factors(&a, pivots, &inverse, threads)?
+                    }
+                    None => lu::invert(&a, &inverse, threads)?,
+                };
+                Ok(())
             },
         )
     }

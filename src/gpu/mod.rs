@@ -163,13 +163,15 @@ impl<T: Scalar> Run for Op<'_, T> {
             Op::Product(op) => call.multiply(op.parameters()),
             Op::Triangular(op) => call.triangular(op.kind, op.alpha.value, op.a.mat, op.b.mat),
             Op::Factorize(op) => {
-                call.factorize(op.a.mat, op.pivots.mat.origin, op.status.mat.origin)
+                let b = op.b.map(|b| b.mat);
+                call.factorize(op.a.mat, op.pivots.mat.origin, op.status.mat.origin, b)
             }
             Op::SolveFactored(op) => {
                 call.solve_factored(op.lu.mat, op.pivots.mat.origin, op.transposed, op.b.mat)
             }
             Op::Invert(op) => {
-                call.invert(op.lu.mat, op.pivots.mat.origin, op.inverse.mat, op.status.mat.origin)
+                let pivots = op.pivots.map(|pivots| pivots.mat.origin);
+                call.invert(op.a.mat, pivots, op.inverse.mat, op.status.mat.origin)
             }
         }
     }

@@ -4,6 +4,7 @@
 
 mod batched;
 mod level2;
+mod lu;
 mod map;
 mod padded;
 mod solve;
@@ -16,6 +17,7 @@ pub use batched::BatchedPath;
 use ferroblas_kernels::level2::Split;
 use ferroblas_kernels::{Coefficient, Limits, Mat, Product, Storage, Structure};
 pub use level2::VectorPath;
+pub use lu::FactorPath;
 pub use padded::{PADDING, is_aligned_to};
 pub use tensor::TensorPath;
 

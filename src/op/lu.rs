@@ -1,26 +1,28 @@
 //! LU factorisation with partial pivoting, and what is done with the factors.
 //!
 //! `pivots` is a contiguous batch of columns that count from 1, as LAPACK's do: step i exchanged
-//! rows i and `pivots[i] − 1`, which is in range. `status` is a contiguous batch of single elements
-//! that start as 0; for a singular matrix it gets the position, from 1, of the first zero pivot.
+//! rows i and `pivots[i] − 1`, which is in range. `status` is a contiguous batch of single elements:
+//! the position, from 1, of a matrix's first zero pivot, or 0. An engine writes all of both.
 
 use super::{Operand, Role, Visitor};
 use crate::{Result, Scalar};
 
 /// Overwrites the square A with L and U. The pivot is the winning `Candidate` of its column, and
-/// a column whose pivot is zero is left undivided.
+/// a column whose pivot is zero is left undivided. If there is a B, then `B ← A⁻¹·B`.
 #[derive(Clone, Copy)]
 pub(crate) struct Factorize<'a, T> {
     pub a: Operand<'a, T>,
     pub pivots: Operand<'a, u32>,
     pub status: Operand<'a, u32>,
+    pub b: Option<Operand<'a, T>>,
 }
 
 impl<'a, T: Scalar> Factorize<'a, T> {
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
         visitor.operand(&mut self.a, Role::Update)?;
         visitor.operand(&mut self.pivots, Role::Overwrite)?;
-        visitor.operand(&mut self.status, Role::Update)
+        visitor.operand(&mut self.status, Role::Overwrite)?;
+        self.b.iter_mut().try_for_each(|b| visitor.operand(b, Role::Update))
     }
 }
 
@@ -52,33 +54,33 @@ impl<'a, T: Scalar> SolveFactored<'a, T> {
     }
 }
 
-/// `inverse ← A⁻¹`, where `lu` and `pivots` factorise A. That of a singular matrix is written
-/// but means nothing.
+/// `inverse ← A⁻¹` or, if there are pivots, the inverse of what they and `a` are the factors of.
+/// That of a singular matrix is written but means nothing.
 #[derive(Clone, Copy)]
 pub(crate) struct Invert<'a, T> {
-    pub lu: Operand<'a, T>,
-    pub pivots: Operand<'a, u32>,
+    pub a: Operand<'a, T>,
+    pub pivots: Option<Operand<'a, u32>>,
     pub inverse: Operand<'a, T>,
     pub status: Operand<'a, u32>,
 }
 
 impl<'a, T: Scalar> Invert<'a, T> {
     pub fn new(
-        lu: Operand<'a, T>,
-        pivots: Operand<'a, u32>,
+        a: Operand<'a, T>,
+        pivots: Option<Operand<'a, u32>>,
         inverse: Operand<'a, T>,
         status: Operand<'a, u32>,
     ) -> Result<Self> {
-        check_factors(&lu, &pivots)?;
-        lu.same_shape(&inverse)?;
-        Ok(Self { lu, pivots, inverse, status })
+        pivots.iter().try_for_each(|pivots| check_factors(&a, pivots))?;
+        a.square()?.same_shape(&inverse)?;
+        Ok(Self { a, pivots, inverse, status })
     }
 
     pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
-        visitor.operand(&mut self.lu, Role::Read)?;
-        visitor.operand(&mut self.pivots, Role::Read)?;
+        visitor.operand(&mut self.a, Role::Read)?;
+        self.pivots.iter_mut().try_for_each(|pivots| visitor.operand(pivots, Role::Read))?;
         visitor.operand(&mut self.inverse, Role::Overwrite)?;
-        visitor.operand(&mut self.status, Role::Update)
+        visitor.operand(&mut self.status, Role::Overwrite)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{read, write};
 use crate::error::require;
-use crate::op::{Factorize, Invert, SolveFactored};
+use crate::op::{Factorize, Invert, Operand, SolveFactored};
 use crate::{Batch, BatchRef, Blas, ErrorKind, IntoBatch, IntoBatchMut, Result, Scalar};
 
 /// The row exchanges of a batch of LU factorisations, on the handle's device.
@@ -83,9 +83,17 @@ pub struct Status {
 }
 
 impl Status {
-    fn new(blas: &Blas, routine: &'static str, count: usize) -> Result<Self> {
-        let zeros = blas.zeros((1, 1, count)).map_err(|error| error.during(routine))?;
-        Ok(Self { routine, first_zero_pivots: zeros })
+    /// # Safety
+    /// It is given to an operation on `a`, and dropped if that fails.
+    unsafe fn new<T: Scalar>(
+        blas: &Blas,
+        routine: &'static str,
+        a: &Operand<'_, T>,
+    ) -> Result<Self> {
+        let shape = (1, 1, a.count());
+        // SAFETY: the operation writes every status, unless the matrices are empty and it is skipped.
+        let made = if a.rows() == 0 { blas.zeros(shape) } else { unsafe { blas.unwritten(shape) } };
+        Ok(Self { routine, first_zero_pivots: made.map_err(|error| error.during(routine))? })
     }
 
     /// Every singular matrix, in order. Waits for them.
@@ -122,19 +130,27 @@ impl Blas {
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
     pub fn getrf_batched<T: Scalar>(&self, a: impl IntoBatchMut<T>) -> Result<(Pivots, Status)> {
-        const ROUTINE: &str = "getrf_batched";
-        let a = write("A", a);
-        let pivots = a.square().and_then(|a| self.zeros((a.rows(), 1, a.count())));
-        let mut pivots = pivots.map_err(|error| error.during(ROUTINE))?;
-        let mut status = Status::new(self, ROUTINE, a.count())?;
-        self.run(ROUTINE, || {
-            Ok(Factorize {
-                a,
-                pivots: write("the pivots", &mut pivots),
-                status: write("the status", &mut status.first_zero_pivots),
-            })
-        })?;
-        Ok((Pivots(pivots), status))
+        self.factorize("getrf_batched", write("A", a), None)
+    }
+
+    /// `Bᵢ ← Aᵢ⁻¹·Bᵢ`; each square Aᵢ is overwritten as by [`Self::getrf_batched`]. A singular one
+    /// gives infinities or NaN. With few right-hand sides a GPU reads each small Aᵢ only once.
+    ///
+    /// ```
+    /// # let blas = ferroblas::Blas::new()?;
+    /// let mut a = blas.batch(2, 2, 1, &[1.0, 2.0, 3.0, 4.0])?;
+    /// let mut b = blas.batch(2, 1, 1, &[4.0, 6.0])?;
+    /// let (_, status) = blas.gesv_batched(&mut a, &mut b)?;
+    /// status.check()?;
+    /// assert_eq!(b.to_vec()?, [1.0, 1.0]);
+    /// # Ok::<(), ferroblas::Error>(())
+    /// ```
+    pub fn gesv_batched<T: Scalar>(
+        &self,
+        a: impl IntoBatchMut<T>,
+        b: impl IntoBatchMut<T>,
+    ) -> Result<(Pivots, Status)> {
+        self.factorize("gesv_batched", write("A", a), Some(write("B", b)))
     }
 
     /// `Bᵢ ← Aᵢ⁻¹·Bᵢ` for factorised Aᵢ. A singular one gives infinities or NaN.
@@ -169,7 +185,8 @@ impl Blas {
         a: Lu<'_, T>,
         c: impl IntoBatchMut<T>,
     ) -> Result<Status> {
-        self.invert("getri_batched", a, c)
+        let (pivots, c) = (read("the pivot array", &a.pivots.0), write("C", c));
+        self.invert("getri_batched", read("A", a.factors), Some(pivots), a.transposed, c)
     }
 
     /// `Cᵢ ← Aᵢ⁻¹`. The Cᵢ of a singular Aᵢ is overwritten with no meaning.
@@ -187,15 +204,7 @@ impl Blas {
         a: impl IntoBatch<T>,
         c: impl IntoBatchMut<T>,
     ) -> Result<Status> {
-        const ROUTINE: &str = "inverse_batched";
-        let (a, c) = (a.into_view(), c.into_view_mut());
-        let factorized =
-            read("A", a).square().and_then(|a| a.same_shape(&read("C", &c))).and_then(|()| {
-                let mut factors: Batch<T> = self.upload(a)?;
-                Ok((self.getrf_batched::<T>(&mut factors)?.0, factors))
-            });
-        let (pivots, factors) = factorized.map_err(|error| error.during(ROUTINE))?;
-        self.invert(ROUTINE, Lu::new(&factors, &pivots), c)
+        self.invert("inverse_batched", read("A", a), None, false, write("C", c))
     }
 
     /// Imports row exchanges laid out as [`Pivots::to_vec`] gives them.
@@ -220,19 +229,40 @@ impl Blas {
             .map_err(|error| error.during("pivots"))
     }
 
+    fn factorize<T: Scalar>(
+        &self,
+        routine: &'static str,
+        a: Operand<'_, T>,
+        b: Option<Operand<'_, T>>,
+    ) -> Result<(Pivots, Status)> {
+        let pivots = a.square().and_then(|a| {
+            b.iter().try_for_each(|b| a.fits(b, a.cols() == b.rows()))?;
+            // SAFETY: the operation writes every pivot, or they are dropped with its error.
+            unsafe { self.unwritten((a.rows(), 1, a.count())) }
+        });
+        let mut pivots = pivots.map_err(|error| error.during(routine))?;
+        // SAFETY: it goes to the operation.
+        let mut status = unsafe { Status::new(self, routine, &a)? };
+        self.run(routine, || {
+            let status = write("the status", &mut status.first_zero_pivots);
+            Ok(Factorize { a, pivots: write("the pivots", &mut pivots), status, b })
+        })?;
+        Ok((Pivots(pivots), status))
+    }
+
     fn invert<T: Scalar>(
         &self,
         routine: &'static str,
-        a: Lu<'_, T>,
-        c: impl IntoBatchMut<T>,
+        a: Operand<'_, T>,
+        pivots: Option<Operand<'_, u32>>,
+        transposed: bool,
+        c: Operand<'_, T>,
     ) -> Result<Status> {
-        let (lu, pivots, c) =
-            (read("A", a.factors), read("the pivot array", &a.pivots.0), write("C", c));
-        let mut status = Status::new(self, routine, lu.count())?;
+        // SAFETY: it goes to the operation.
+        let mut status = unsafe { Status::new(self, routine, &a)? };
         self.run(routine, || {
-            let op =
-                Invert::new(lu, pivots, c, write("the status", &mut status.first_zero_pivots))?;
-            Ok(if a.transposed { Invert { inverse: c.t(), ..op } } else { op })
+            let op = Invert::new(a, pivots, c, write("the status", &mut status.first_zero_pivots))?;
+            Ok(if transposed { Invert { inverse: c.t(), ..op } } else { op })
         })?;
         Ok(status)
     }

@@ -46,6 +46,17 @@ impl Blas {
         zeros.map_err(|error| error.during("zeros"))
     }
 
+    /// As [`Self::zeros`], but a GPU's memory is left as it was found.
+    ///
+    /// # Safety
+    /// Every element is written before it is read.
+    pub(crate) unsafe fn unwritten<T: Element, S: Shape>(
+        &self,
+        shape: S,
+    ) -> Result<Array<T, S::Form>> {
+        Array::new(self, dense::<T>(shape)?, Allocation::new)
+    }
+
     /// A column-major copy of any operand, from the host or from this handle's device.
     ///
     /// ```

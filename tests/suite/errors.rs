@@ -103,6 +103,7 @@ fn mismatched_batches(test: &Test) -> Result<()> {
     refused(blas.getrf_batched(&mut wide), "getrf_batched: A is 3 of 2×3 but must be square");
     refused(blas.getrs_batched(Lu::new(&a, &pivots), wide.t_mut()), "getrs_batched: A is 3 of 2×2 but B is 3 of 3×2");
     refused(blas.getrs_batched(Lu::new(a.slice(..2), &pivots), c.slice_mut(..2)), "getrs_batched: A is 2 of 2×2 but the pivot array is 3 of 2×1");
+    refused(blas.gesv_batched(&mut c, &mut wide), "gesv_batched: A is 4 of 2×2 but B is 3 of 2×3");
     refused(blas.getri_batched(Lu::new(&a, &pivots), &mut wide), "getri_batched: A is 3 of 2×2 but C is 3 of 2×3");
     refused(blas.inverse_batched(&a, &mut c), "inverse_batched: A is 3 of 2×2 but C is 4 of 2×2");
     refused(blas.pivots(2, 1, &[0, 2]), "pivots: row 2 is out of range for order 2");

@@ -19,6 +19,7 @@ mod coefficient;
 mod cuda;
 mod edge_cases;
 mod errors;
+mod factorization;
 mod harness;
 mod interop;
 mod large;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         cuda::register(suite);
         edge_cases::register(suite);
         errors::register(suite);
+        factorization::register(suite);
         interop::register(suite);
         large::register(suite);
         level2::register(suite);

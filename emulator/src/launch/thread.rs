@@ -203,6 +203,18 @@ impl Thread for HostThread<'_> {
     }
 
     #[track_caller]
+    #[inline(never)]
+    fn warp_max(self, value: i32) -> i32 {
+        self.exchange([value.into(), 0.0, 0.0]);
+        (0..WARP).map(|lane| self.0.block.mailboxes.read(lane)[0] as i32).fold(value, i32::max)
+    }
+
+    fn rough_reciprocal<R: ferroblas_kernels::Real>(self, value: R) -> R {
+        // Only the high word is kept, so that code which counts on more fails here too.
+        R::from_f64(f64::from_bits((1.0 / value.to_f64()).to_bits() >> 32 << 32))
+    }
+
+    #[track_caller]
     unsafe fn load<V: Copy>(self, address: *const V) -> V {
         self.0.block.global.check("read", address.addr(), access_size::<V>());
         // SAFETY: the address has been checked.

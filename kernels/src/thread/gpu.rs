@@ -18,6 +18,10 @@ unsafe extern "C" {
     safe fn warp_sync(lanes: u32);
     #[link_name = "llvm.nvvm.vote.any.sync"]
     safe fn vote_any(lanes: u32, condition: bool) -> bool;
+    #[link_name = "llvm.nvvm.rcp.approx.ftz.f"]
+    safe fn reciprocal_f32(value: f32) -> f32;
+    #[link_name = "llvm.nvvm.rcp.approx.ftz.d"]
+    safe fn reciprocal_f64(value: f64) -> f64;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_sync(lanes: u32, word: u32, lane: u32, last_lane: u32) -> u32;
 }
@@ -158,6 +162,29 @@ impl<K: Kernel> Thread for GpuThread<K> {
     #[inline(always)]
     fn shuffle_word(self, word: u32, lane: u32) -> u32 {
         shuffle_sync(ALL_LANES, word, lane, WARP - 1)
+    }
+
+    #[inline(always)]
+    fn warp_max(self, value: i32) -> i32 {
+        let max;
+        // SAFETY: touches only registers. It is not `pure`, as the whole warp has to run it.
+        unsafe {
+            asm!(
+                "redux.sync.max.s32 {}, {}, -1;",
+                out(reg32) max,
+                in(reg32) value,
+                options(nomem, nostack),
+            );
+        }
+        max
+    }
+
+    #[inline(always)]
+    fn rough_reciprocal<R: crate::Real>(self, value: R) -> R {
+        R::from_f64(match size_of::<R>() {
+            4 => reciprocal_f32(value.to_f64() as f32).into(),
+            _ => reciprocal_f64(value.to_f64()),
+        })
     }
 
     #[inline(always)]

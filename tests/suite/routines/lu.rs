@@ -14,6 +14,7 @@ pub fn routines<T: Tested>() -> Vec<Routine> {
     vec![
         Routine::new("getrf_batched", cubic, getrf::<T>),
         Routine::new("getrs_batched", solves, getrs::<T>),
+        Routine::new("gesv_batched", solves, gesv::<T>),
         Routine::new("getri_batched", cubic, getri::<T>),
         Routine::new("inverse_batched", cubic, inverse::<T>),
     ]
@@ -37,6 +38,22 @@ fn getrs<T: Tested>(case: &Case) -> Result<()> {
     each_matrix(&b.after, |index, x| {
         given.factors[index].check_solution(T::FORMAT, given.transposed, &b.before[index], x)
     })
+}
+
+fn gesv<T: Tested>(case: &Case) -> Result<()> {
+    let [m, n, _] = case.dims;
+    let mut a = Operand::<T>::new(case, square(case, "A"), true, &mut zero_column(case))?;
+    let mut b = Operand::<T>::output(case, Shape::dense("B", (m, n)).batch(Some(case.count)))?;
+    let (pivots, singular) = run::<T, T, _, _, _>([], [&mut a, &mut b], &|[], [a, b]| {
+        let (pivots, status) = case.blas().gesv_batched(a, b)?;
+        Ok((pivots.to_vec()?, status.singular()?))
+    })?;
+    let factors = with_pivots(&a.after, &pivots);
+    check_factors(case, T::FORMAT, &factors, &a.before)?;
+    each_matrix(&b.after, |index, x| {
+        factors[index].check_solution(T::FORMAT, false, &b.before[index], x)
+    })?;
+    check_status(&singular, &factors)
 }
 
 fn getri<T: Tested>(case: &Case) -> Result<()> {
