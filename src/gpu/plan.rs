@@ -85,7 +85,7 @@ impl Planner {
 
         let path = if !own {
             ProductPath::Cublas
-        } else if self.splits && split::pays([a, b, c], &self.limits) && !split::is_triangular(a) {
+        } else if self.splits && split::pays([a, b, c], &self.limits) {
             ProductPath::Split
         } else if let Some(path) = tensor::choose(product, &self.limits) {
             ProductPath::Tensor(path)

@@ -6,13 +6,17 @@ use ferroblas_kernels::split::{Fallback, Fast, Job, Pack, Single};
 use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
 
 use super::Call;
-use super::plan::split::{is_triangular, pieces};
+use super::plan::split::pieces;
 use crate::op::Compact;
 use crate::{Complex32, Result, Scalar};
 
 impl Call<'_> {
-    /// A product in `f32` or `Complex32`. If A is triangular then B is C, and β is zero.
+    /// A product in `f32` or `Complex32`. If A is triangular then β is zero, and B may be C.
     pub(super) fn multiply_split<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+        // The kernels apply a triangle's diagonal to what they find in C.
+        if product.a.layout.is_triangular() && product.b.origin != product.c.origin {
+            self.copy(product.b, product.c)?;
+        }
         let product: &dyn Any = &product;
         match product.downcast_ref() {
             Some(&real) => self.split_terms::<f32>(real),
@@ -33,9 +37,9 @@ impl Call<'_> {
     }
 
     fn split<T: Single>(&self, product: Product<T>, conjugates_alpha: bool) -> Result<()> {
-        let (limits, is_in_place) = (&self.plan().limits, is_triangular(&product.a));
+        let (limits, is_triangular) = (&self.plan().limits, product.a.layout.is_triangular());
         // The kernels write down columns.
-        let is_turned = product.c.layout.is_row_major() && !is_in_place;
+        let is_turned = product.c.layout.is_row_major() && !is_triangular;
         let mut product = if is_turned { product.transposed() } else { product };
         if let Some(pieces) = pieces(&product, limits) {
             return pieces.into_iter().try_for_each(|piece| self.split(piece, conjugates_alpha));
@@ -43,7 +47,7 @@ impl Call<'_> {
 
         // The fallback reads B itself, after tiles of C have been written.
         let _copy;
-        if is_in_place {
+        if is_triangular && product.b.origin == product.c.origin {
             let layout = Layout { conj: false, ..product.b.layout };
             let like = if layout.is_row_major() { Compact::row_major } else { Compact::like };
             let copy = self.scratch(like(layout))?;

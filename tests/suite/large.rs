@@ -12,7 +12,7 @@ use crate::harness::{check_all, each_type, ensure, skip, tests};
 use crate::routines::{self, Routine};
 
 /// At least one routine for each operation and structure.
-const ROUTINES: [&str; 27] = [
+const ROUTINES: [&str; 29] = [
     "gemm",
     "gemmt",
     "symm",
@@ -20,6 +20,8 @@ const ROUTINES: [&str; 27] = [
     "herk",
     "syr2k",
     "trmm",
+    "trmm_into",
+    "trmm_right_into",
     "trsm",
     "trsm_right",
     "gemv",

@@ -39,7 +39,7 @@ use self::lines::Lines;
 use self::pack::Packed;
 use self::schedule::Schedule;
 use crate::catalog::Visitor;
-use crate::{Limits, Product, Scalar, Storage, WARP};
+use crate::{Limits, Product, Scalar, WARP};
 
 /// The lines of each operand in a tile of C.
 const TILE: u32 = 128;
@@ -95,7 +95,7 @@ impl<T: Single> Job<T> {
     /// Of the factors only A may be triangular. No dimension is over 2²⁴.
     pub fn new(product: Product<T>, conjugates_alpha: bool, device: &Limits) -> Self {
         let Product { a, b, c, .. } = product;
-        let is_triangular = a.layout.storage() == Storage::Triangle && !a.layout.is_mirrored();
+        let is_triangular = a.layout.is_triangular();
         let steps = (a.cols() as u32 * T::PARTS).div_ceil(STEP);
         let schedule = Schedule::new::<T>(&c.layout, steps, device);
         let (rows, cols) = (Lines::new(a.t()), Lines::new(b));

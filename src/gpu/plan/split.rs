@@ -27,7 +27,7 @@ pub fn pays<T: Scalar>([a, b, c]: [&Mat<T>; 3], device: &Limits) -> bool {
         mat.is_single() && matches!(mat.layout.storage(), Storage::Dense | Storage::Triangle)
     };
     let ((m, n), k, parts) = (c.layout.shape(), a.cols(), 1 + usize::from(T::IS_COMPLEX));
-    let is_halved = is_triangular(a) || c.layout.storage() == Storage::Triangle;
+    let is_halved = a.layout.is_triangular() || c.layout.storage() == Storage::Triangle;
     let work = || (m * n * parts).saturating_mul(k * parts) >> u32::from(is_halved);
     matches!(T::KIND, Kind::F32 | Kind::C32)
         && m.min(n) >= LEAST_WIDTH
@@ -36,19 +36,15 @@ pub fn pays<T: Scalar>([a, b, c]: [&Mat<T>; 3], device: &Limits) -> bool {
         && m * n * parts >= LEAST_AREA
         && work() >= LEAST_WORK
         && [a, b, c].into_iter().all(is_supported)
-        && !is_triangular(b)
+        && !b.layout.is_triangular()
         && Target::Sm90a.runs_on(device.capability)
-}
-
-pub fn is_triangular<T: Scalar>(mat: &Mat<T>) -> bool {
-    mat.layout.storage() == Storage::Triangle && !mat.layout.is_mirrored()
 }
 
 /// If `product` needs too much memory, smaller ones that do the same when run in order.
 /// A triangular A multiplies C in place, from a copy.
 pub fn pieces<T: Single>(product: &Product<T>, device: &Limits) -> Option<Vec<Product<T>>> {
     let Product { a, b, .. } = product;
-    let copy = if is_triangular(a) { b.rows() * b.cols() * size_of::<T>() } else { 0 };
+    let copy = if a.layout.is_triangular() { b.rows() * b.cols() * size_of::<T>() } else { 0 };
     let bytes = Job::new(*product, false, device).workspace_bytes() + copy;
     (bytes > WORKSPACE_BYTES).then(|| halves(*product))
 }
