@@ -178,7 +178,7 @@ mod tests {
             assert!(pays([&product.a, &product.b, &product.c], &HOPPER), "{product:?}");
             pieces(&product, &HOPPER).into_iter().flatten().for_each(descend);
         }
-        for dims in [[60_000, 60_000], [60_000, 200], [600, 10_000_000]] {
+        for dims in [[60_000, 60_000], [60_000, 200], [700, 10_000_000]] {
             for product in structures(dims, |_, rows, cols| dense(rows, cols)) {
                 assert!(dims[1] == 200 || pieces(&product, &HOPPER).is_some());
                 descend(product);
