@@ -59,7 +59,7 @@ mod tests {
 
     const fn planner(capability: (u32, u32), kibibytes: u32) -> Planner {
         let limits = Limits { capability, multiprocessors: 64, shared_bytes: kibibytes << 10 };
-        Planner { limits, cublas_only: false }
+        Planner { limits, cublas_only: false, splits: true }
     }
 
     fn batch<T: Scalar>(rows: usize, cols: usize) -> Mat<T> {

@@ -209,11 +209,12 @@ fn padded_rows<T: Tested>(test: &Test) -> Result<()> {
 }
 
 fn padded_rows_are_not_copied<T: Tested>(test: &Test) -> Result<()> {
-    let [plain, padded, scattered] =
-        [(256, 1), (1792, 1), (1792, 2)].map(|strides| multiply_strided::<T>(test.blas(), strides));
-    let plain = plain?;
-    assert_eq!(padded?, plain, "padding adds a step");
-    assert_ne!(scattered?, plain, "the log does not show copies");
+    let (blas, is_copy) = (test.blas(), |step: &String| step.starts_with("duplicate"));
+    let steps = multiply_strided::<T>(blas, (1792, 1))?;
+    assert!(!steps.iter().any(is_copy), "the view was copied: {steps:?}");
+    let a = filled::<T>(blas, 64, 256, 1.0)?;
+    let steps = logged(|| blas.upload(a.t()).map(drop))?;
+    assert!(steps.iter().any(is_copy), "the log does not show copies: {steps:?}");
     Ok(())
 }
 

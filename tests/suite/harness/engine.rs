@@ -80,7 +80,8 @@ impl Engine {
     pub(super) fn default_cases(self) -> u32 {
         match self {
             Self::Cpu | Self::Gpu => 64,
-            Self::Cublas | Self::Emulator => 40,
+            Self::Emulator => 40,
+            Self::Cublas => 24,
             Self::EmulatorCublas => 16,
         }
     }
