@@ -84,6 +84,8 @@ fn build(packages: &[String], programs: &[Program]) -> Result<Vec<PathBuf>> {
             && let Some(executable) = artifact.executable
             && let Some(i) =
                 programs.iter().position(|it| it.target.src_path == artifact.target.src_path)
+            // An example that has tests is built as a test too.
+            && !(artifact.target.is_example() && artifact.profile.test)
         {
             executables[i] = Some(executable.into());
         }
