@@ -267,8 +267,8 @@ impl<T: Scalar> Matrix<T> {
         unsafe {
             match self.format {
                 Format::Native => *address.cast() = value,
-                Format::F16 => *address.cast() = f16::from_f64(value.re().to_f64()),
-                Format::Bf16 => *address.cast() = bf16::from_f64(value.re().to_f64()),
+                Format::F16 => *address.cast() = f16::from_f32(value.re().to_f64() as f32),
+                Format::Bf16 => *address.cast() = bf16::from_f32(value.re().to_f64() as f32),
             }
         }
     }
