@@ -1,0 +1,91 @@
+//! Whether a call is worth a GPU: a pure function of the routine, its sizes and the machine.
+//!
+//! Nothing is timed and nothing is remembered, so the same call always runs in the same place and
+//! gives the same bits.
+
+use ferroblas::Scalar;
+
+/// Operations a second of one thread, in double precision; single precision is twice as fast.
+const THREAD_RATE: f64 = 40e9;
+/// Operations a second of a GPU.
+const GPU_RATE: f64 = 20e12;
+/// The same in double precision, on a GPU made for graphics.
+const SLOW_DOUBLE_RATE: f64 = 0.4e12;
+/// Bytes a second between pageable memory and the GPU.
+const COPY_RATE: f64 = 20e9;
+/// The fewest seconds that a call has to save. Starting CUDA takes about half a second, and a
+/// program that makes one such call usually makes the fifty that repay it.
+const LEAST_SAVING: f64 = 0.01;
+
+/// The kinds of Level 3 routine, each a product of an m×k A and a k×n B into C.
+#[derive(Clone, Copy, Debug)]
+pub enum Routine {
+    /// gemm, symm and hemm.
+    General,
+    /// gemmt, and syr2k and her2k with twice their k: only half of C is computed.
+    OntoTriangle,
+    /// syrk and herk, where B is A as well.
+    Square,
+    /// trmm and trsm: half of A is zero, and C is B.
+    Triangular,
+}
+
+/// What the choice knows of the machine.
+#[derive(Clone, Copy, Debug)]
+pub struct Machine {
+    pub threads: usize,
+    pub has_fast_doubles: bool,
+}
+
+impl Machine {
+    /// Only GPUs for data centres, such as the A100, H100 and B200, have a minor version of 0 below 11.
+    pub fn new(threads: usize, capability: (u32, u32)) -> Self {
+        Self { threads, has_fast_doubles: matches!(capability, (..=10, 0)) }
+    }
+}
+
+/// What the choice knows of a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    routine: Routine,
+    sizes: [usize; 3],
+    real_bytes: u8,
+    is_complex: bool,
+}
+
+impl Work {
+    /// A product that is multiplied by `alpha`, so that with zero there is nothing to compute.
+    #[inline]
+    pub fn new<T: Scalar>(routine: Routine, alpha: T, [m, n, k]: [usize; 3]) -> Self {
+        let sizes = [m, n, if alpha == T::ZERO { 0 } else { k }];
+        Self { routine, sizes, real_bytes: size_of::<T::Real>() as u8, is_complex: T::IS_COMPLEX }
+    }
+
+    /// A quick test that implies that no machine's GPU is repaid.
+    #[inline]
+    pub fn is_small(&self) -> bool {
+        const MULTIPLICATIONS: usize = (LEAST_SAVING * THREAD_RATE / 8.0) as usize;
+        let [m, n, k] = self.sizes;
+        m.saturating_mul(n).saturating_mul(k) < MULTIPLICATIONS
+    }
+
+    /// Whether the GPU, copies included, is expected to save enough time.
+    pub fn repays_gpu(&self, machine: Machine) -> bool {
+        let [m, n, k] = self.sizes.map(|size| size as f64);
+        // The output travels both ways.
+        let (multiplications, copied) = match self.routine {
+            Routine::General => (m * n * k, m * k + k * n + 2.0 * m * n),
+            Routine::OntoTriangle => (m * n * k / 2.0, m * k + k * n + m * n),
+            Routine::Square => (m * n * k / 2.0, m * k + m * n),
+            Routine::Triangular => (m * n * k / 2.0, m * k / 2.0 + 2.0 * m * n),
+        };
+        let (parts, real_bytes) =
+            (if self.is_complex { 2.0 } else { 1.0 }, f64::from(self.real_bytes));
+        let operations = 2.0 * parts * parts * multiplications;
+        let is_slow = self.real_bytes == 8 && !machine.has_fast_doubles;
+
+        let on_cpu = operations / (machine.threads as f64 * THREAD_RATE * 8.0 / real_bytes);
+        let on_gpu = operations / if is_slow { SLOW_DOUBLE_RATE } else { GPU_RATE };
+        on_cpu - on_gpu - copied * parts * real_bytes / COPY_RATE >= LEAST_SAVING
+    }
+}
