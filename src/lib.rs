@@ -43,6 +43,7 @@ mod view;
 
 pub use blas::{Blas, Builder};
 pub use coefficient::{Coefficient, Quotient};
+pub use cpu::cpu_threads;
 pub use error::{Error, ErrorKind, Result};
 #[doc(inline)]
 pub use ferroblas_kernels::{Element, Real, Scalar};

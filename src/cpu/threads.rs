@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::pool;
 use crate::{Result, Scalar};
 
 /// Roughly how many cycles some work takes on one core.
@@ -51,7 +52,7 @@ impl Threads {
         if useful <= 1 {
             return Team { size: 1, each: Self::ONE };
         }
-        let available = useful.min(rayon::current_num_threads());
+        let available = useful.min(pool::cpu_threads());
         let size = available.min(limit).max(1);
         Team { size, each: Self(available / size) }
     }
@@ -110,7 +111,7 @@ impl Team {
 
     /// The calling thread takes a share too, so that work starts before any other wakes.
     fn spawn(self, work: &(dyn Fn(usize) + Sync)) {
-        rayon::in_place_scope(|scope| {
+        pool::scope(|scope| {
             for share in 1..self.size {
                 scope.spawn(move |_| work(share));
             }
