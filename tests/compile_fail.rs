@@ -1,11 +1,59 @@
 //! Programs that would alias an output or outlive their memory must not compile.
 //!
-//! After a change to one, or to the compiler's wording, `TRYBUILD=overwrite` rewrites the expected
-//! messages; check that each function still has an error, for the reason in its name.
+//! Each line of a program that has to be refused ends in `// error[CODE]`. They are checked against
+//! the library that cargo has already built, which spares building its dependencies again.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+fn files(directory: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path())
+}
+
+/// Of the builds of ferroblas in `directory`, the newest is of the present source.
+fn library(directory: &Path) -> PathBuf {
+    let is_library = |path: &PathBuf| {
+        let name = path.file_name().unwrap().to_string_lossy();
+        name.starts_with("libferroblas-") && name.ends_with(".rlib")
+    };
+    let modified = |path: &PathBuf| path.metadata().unwrap().modified().unwrap();
+    files(directory).filter(is_library).max_by_key(modified).expect("cargo has built the library")
+}
+
+fn diagnostics(program: &Path) -> String {
+    let executable = env::current_exe().unwrap();
+    let dependencies = executable.parent().unwrap();
+    let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args(["--edition=2024", "--emit=metadata", "--error-format=short", "-Awarnings"])
+        .args(["--out-dir", env!("CARGO_TARGET_TMPDIR")])
+        .arg(format!("-Ldependency={}", dependencies.display()))
+        .arg(format!("--extern=ferroblas={}", library(dependencies).display()))
+        .arg(program)
+        .output()
+        .expect("rustc starts");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// The line and the code of `file:4:33: error[E0502]: message`.
+fn error(diagnostic: &str) -> Option<(usize, &str)> {
+    let mut fields = diagnostic.split(':');
+    Some((fields.nth(1)?.parse().ok()?, fields.nth(1)?.trim()))
+}
 
 #[test]
 fn unsound_programs_are_refused() {
-    let mut programs = std::fs::read_dir("tests/compile_fail").expect("the programs are there");
-    assert!(programs.next().is_some(), "there are no programs");
-    trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
+    let programs = Vec::from_iter(files(Path::new("tests/compile_fail")));
+    assert!(!programs.is_empty(), "there are no programs");
+    for program in programs {
+        let (source, diagnostics) = (fs::read_to_string(&program).unwrap(), diagnostics(&program));
+        let marks = (1..).zip(source.lines()).filter_map(|(number, line)| {
+            line.find("// error[").map(|start| (number, &line[start + "// ".len()..]))
+        });
+        let expected = Vec::from_iter(marks);
+        let mut found = Vec::from_iter(diagnostics.lines().filter_map(error));
+        found.sort_unstable();
+        assert!(!expected.is_empty(), "{} marks no error", program.display());
+        assert_eq!(found, expected, "in {}:\n{diagnostics}", program.display());
+    }
 }
