@@ -91,12 +91,12 @@ pub unsafe fn axpy<T: Scalar>(n: Count, alpha: T, x: Input<T>, y: Output<T>) -> 
 
 pub unsafe fn axpby<T: Scalar>(n: Count, alpha: T, x: Input<T>, beta: T, y: Output<T>) -> Checked {
     // SAFETY: the caller's.
-    unsafe { update(n, x, y, |blas, x, y| blas.axpby(alpha, &*x, beta, y)) }
+    unsafe { update(n, x, y, |blas, x, y| blas.axpby(alpha, *x, beta, y)) }
 }
 
 pub unsafe fn copy<T: Scalar>(n: Count, x: Input<T>, y: Output<T>) -> Checked {
     // SAFETY: the caller's.
-    unsafe { update(n, x, y, |blas, x, y| blas.copy(&*x, y)) }
+    unsafe { update(n, x, y, |blas, x, y| blas.copy(*x, y)) }
 }
 
 pub unsafe fn swap<T: Scalar>(n: Count, x: Output<T>, y: Output<T>) -> Checked {

@@ -50,7 +50,7 @@ fn choose(work: Option<Work>) -> Option<&'static Blas> {
             fail(&format_args!("FERROBLAS_OFFLOAD is `always` but there is no usable GPU: {error}"))
         })),
         Mode::Auto => {
-            let (work, threads) = (work?, rayon::current_num_threads());
+            let (work, threads) = (work?, ferroblas::cpu_threads());
             // Which GPU there is can be learnt only by starting CUDA, so first suppose a good one.
             if !work.repays_gpu(Machine { threads, has_fast_doubles: true }) {
                 return None;

@@ -1,7 +1,9 @@
-//! Maintenance tasks: everything that produces a committed file or needs NVIDIA's toolkit.
+//! Maintenance tasks: generating committed files, and packing and checking what is shipped.
 
 mod bindings;
 mod bundle;
+mod dist;
+mod prove;
 mod ptx;
 mod toolkit;
 
@@ -22,6 +24,10 @@ enum Task {
     },
     /// Pack the tests, benchmarks and examples for a GPU machine with no Rust toolchain.
     Bundle(bundle::Options),
+    /// Lay out the C and Fortran BLAS as `lib/libblas.so.3`, with a header and a pkg-config file.
+    Dist(dist::Options),
+    /// Run Netlib's, NumPy's and ScaLAPACK's tests on what `dist` laid out.
+    Prove(prove::Options),
     /// Compile the kernels into `ptx/`.
     Ptx(ptx::Options),
     /// Download the pinned parts of the CUDA toolkit and print where they are.
@@ -32,6 +38,8 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Bindings { check } => bindings::run(check),
         Task::Bundle(options) => bundle::run(&options),
+        Task::Dist(options) => dist::run(&options),
+        Task::Prove(options) => prove::run(&options),
         Task::Ptx(options) => ptx::run(&options),
         Task::Toolkit => toolkit::print_paths(),
     }

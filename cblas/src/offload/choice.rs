@@ -89,3 +89,71 @@ impl Work {
         on_cpu - on_gpu - copied * parts * real_bytes / COPY_RATE >= LEAST_SAVING
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ferroblas::{Complex32, Complex64};
+
+    use super::Routine::*;
+    use super::*;
+
+    const H100: (u32, u32) = (9, 0);
+    const RTX_4090: (u32, u32) = (8, 9);
+
+    fn repays<T: Scalar>(
+        routine: Routine,
+        sizes: [usize; 3],
+        threads: usize,
+        gpu: (u32, u32),
+    ) -> bool {
+        Work::new(routine, T::ONE, sizes).repays_gpu(Machine::new(threads, gpu))
+    }
+
+    #[test]
+    fn large_products_go_to_the_gpu_and_moderate_ones_stay() {
+        fn check<T: Scalar>() {
+            for routine in [General, OntoTriangle, Square, Triangular] {
+                assert!(repays::<T>(routine, [4096; 3], 16, H100), "{routine:?}");
+                assert!(!repays::<T>(routine, [768; 3], 16, H100), "{routine:?}");
+                assert!(!repays::<T>(routine, [256; 3], 1, H100), "{routine:?}");
+            }
+        }
+        check::<f32>();
+        check::<f64>();
+        check::<Complex32>();
+        check::<Complex64>();
+    }
+
+    #[test]
+    fn thin_products_do_not_repay_their_copies() {
+        for sizes in [[50_000, 50_000, 32], [50_000, 32, 50_000], [32, 32, 1 << 30]] {
+            assert!(!repays::<f64>(General, sizes, 16, H100), "{sizes:?}");
+        }
+    }
+
+    #[test]
+    fn a_rank_with_one_thread_offloads_sooner() {
+        let update = [2000, 2000, 256];
+        assert!(repays::<f64>(General, update, 1, H100));
+        assert!(!repays::<f64>(General, update, 16, H100));
+    }
+
+    #[test]
+    fn a_graphics_card_gets_single_precision_only() {
+        assert!(repays::<f32>(General, [8192; 3], 16, RTX_4090));
+        assert!(!repays::<f64>(General, [8192; 3], 16, RTX_4090));
+    }
+
+    #[test]
+    fn a_product_times_zero_is_small() {
+        assert!(Work::new(General, 0.0, [1 << 20; 3]).is_small());
+        assert!(!Work::new(General, 1.0, [usize::MAX; 3]).is_small());
+    }
+
+    #[test]
+    fn the_quick_test_keeps_nothing_from_the_gpu() {
+        for work in (0..1000).map(|order| Work::new(General, Complex64::ONE, [order; 3])) {
+            assert!(!(work.is_small() && work.repays_gpu(Machine::new(1, H100))), "{work:?}");
+        }
+    }
+}
