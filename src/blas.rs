@@ -55,6 +55,7 @@ impl Blas {
     }
 
     /// The stream that routines are enqueued on, or `None` on the CPU.
+    #[inline]
     pub fn stream(&self) -> Option<&Stream> {
         match &self.0 {
             Engine::Cpu(_) => None,

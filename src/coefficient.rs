@@ -109,7 +109,7 @@ impl<'a, T: Scalar> Quotient<'a, T> {
 macro_rules! coefficients {
     ($($type:ty as $scalar:ty where [$($bounds:tt)*], |$value:ident| $factor:expr;)*) => {$(
         impl<T> sealed::Sealed<$scalar> for $type where $($bounds)* {
-            #[inline]
+            #[inline(always)]
             fn opaque<'a>(self) -> sealed::Opaque<'a, $scalar>
             where
                 Self: 'a,
@@ -131,13 +131,13 @@ coefficients! {
 }
 
 /// A coefficient as operations hold it.
-#[inline]
+#[inline(always)]
 pub(crate) fn factor<'a, T>(coefficient: impl Coefficient<T> + 'a) -> Factor<'a, T> {
     coefficient.opaque().0
 }
 
 /// A real coefficient as operations on `T` hold it.
-#[inline]
+#[inline(always)]
 pub(crate) fn real<'a, T: Scalar>(coefficient: impl Coefficient<T::Real> + 'a) -> Factor<'a, T> {
     let Factor { value, homes } = factor(coefficient);
     let value = kernels::Coefficient {

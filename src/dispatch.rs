@@ -1,11 +1,12 @@
 //! The way from a routine to an engine.
 
-use std::ptr;
+use std::{hint, ptr};
 
 use ferroblas_kernels::Kind;
 use num_complex::{Complex32, Complex64};
 
 use crate::blas::Engine;
+use crate::cpu::Shortcut;
 use crate::error::require;
 use crate::op::{Home, Op, Operand, Operation, Role, Transfer, Visitor};
 use crate::{Blas, Element, Result, Scalar, cpu, gpu};
@@ -32,32 +33,55 @@ macro_rules! enter {
 
 impl Blas {
     /// Runs the operation that `describe` checks and builds, blaming `routine` for any error.
-    #[inline]
-    pub(crate) fn run<'a, T: Scalar, O: Into<Op<'a, T>>>(
+    #[inline(always)]
+    pub(crate) fn run<'a, T: Scalar, O: Shortcut + Into<Op<'a, T>>>(
         &self,
         routine: &'static str,
         describe: impl FnOnce() -> Result<O>,
     ) -> Result<()> {
-        describe()
-            .and_then(|op| enter!(self, &mut op.into() => Op<T>: F32 = f32, F64 = f64, C32 = Complex32, C64 = Complex64))
-            .map_err(|error| error.during(routine))
+        self.route(routine, describe, #[inline(always)] |op| {
+            enter!(self, &mut op.into() => Op<T>: F32 = f32, F64 = f64, C32 = Complex32, C64 = Complex64)
+        })
     }
 
     /// As [`Self::run`], for the one operation that takes any element type.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn transfer<'a, E: Element>(
         &self,
         routine: &'static str,
         describe: impl FnOnce() -> Result<Transfer<'a, E>>,
     ) -> Result<()> {
-        describe()
-            .and_then(|mut op| {
-                enter!(self, &mut op => Transfer<E>:
-                    F32 = f32, F64 = f64, C32 = Complex32, C64 = Complex64, U32 = u32, U64 = u64,
-                    #[cfg(feature = "half")] F16 = half::f16,
-                    #[cfg(feature = "half")] Bf16 = half::bf16)
-            })
-            .map_err(|error| error.during(routine))
+        self.route(
+            routine,
+            describe,
+            #[inline(always)]
+            |op| {
+                enter!(self, &mut { op } => Transfer<E>:
+                F32 = f32, F64 = f64, C32 = Complex32, C64 = Complex64, U32 = u32, U64 = u64,
+                #[cfg(feature = "half")] F16 = half::f16,
+                #[cfg(feature = "half")] Bf16 = half::bf16)
+            },
+        )
+    }
+
+    /// Only `enter` takes the operation's address, so a shortcut never builds it in memory.
+    #[inline(always)]
+    fn route<O: Shortcut>(
+        &self,
+        routine: &'static str,
+        describe: impl FnOnce() -> Result<O>,
+        enter: impl FnOnce(O) -> Result<()>,
+    ) -> Result<()> {
+        let result = match describe() {
+            // SAFETY: the shortcut applies, and the operands are still borrowed.
+            Ok(op) if matches!(self.0, Engine::Cpu(_)) && op.applies() => unsafe { op.take() },
+            Ok(op) => {
+                hint::cold_path();
+                enter(op)
+            }
+            Err(error) => Err(error),
+        };
+        result.map_err(|error| error.during(routine))
     }
 
     pub(crate) fn execute<'a, O: Operation<'a> + cpu::Run + gpu::Run>(

@@ -97,15 +97,23 @@ macro_rules! invalid {
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::error::invalid!($($message)+));
+            return Err($crate::error::out_of_line(move || $crate::error::invalid!($($message)+)));
         }
     };
 }
 
 pub(crate) use {invalid, require};
 
+/// Formatting takes the addresses of values, which would keep them in memory on the usual path too.
+#[cold]
+#[inline(never)]
+pub(crate) fn out_of_line(error: impl FnOnce() -> Error) -> Error {
+    error()
+}
+
 /// Unwraps the result of a view method's `try_` form.
 #[track_caller]
+#[inline]
 pub(crate) fn or_panic<T>(result: Result<T>) -> T {
     match result {
         Ok(value) => value,

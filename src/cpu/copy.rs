@@ -5,7 +5,7 @@ use std::{array, ptr};
 
 use ferroblas_kernels::{Mat, Storage, Structure};
 
-use super::simd::Line;
+use super::strided::{Grid, Line};
 use super::threads::pieces;
 use super::{member, overlap};
 use crate::Element;
@@ -98,28 +98,27 @@ unsafe fn rectangle<E: Element>(
     cols: Range<usize>,
 ) {
     let (source, target) = (&from.layout, &to.layout);
-    let is_even = source.rows.growth == 0 && target.rows.growth == 0;
+    let is_even =
+        [source.rows, source.cols, target.rows, target.cols].iter().all(|axis| axis.growth == 0);
     // SAFETY: every path stays within `rows` and `cols`.
     unsafe {
-        if is_even && (!source.is_row_major() || cols.len() == 1) {
+        if source.rows.growth == 0
+            && target.rows.growth == 0
+            && (!source.is_row_major() || cols.len() == 1)
+        {
             return cols.for_each(|col| {
                 line(Line::column(from, col), Line::column(to, col), rows.clone())
             });
         }
-        let is_transposition = is_even
-            && source.cols.steps_by(1)
-            && target.rows.steps_by(1)
-            && target.cols.growth == 0;
         for cols in pieces(cols, BLOCK) {
             for rows in pieces(rows.clone(), BLOCK) {
-                if is_transposition {
-                    let (start, end) =
-                        (from.at(rows.start, cols.start), to.at(rows.start, cols.start));
-                    let (source, target) = ((start, source.rows.stride), (end, target.cols.stride));
-                    if E::KIND.is_complex() && from.layout.conj {
-                        transpose(source, target, (rows.len(), cols.len()), E::conj);
+                if is_even {
+                    let block = |mat| Grid::new(mat).starting_at(rows.start as isize, cols.start);
+                    let shape = (rows.len(), cols.len());
+                    if E::KIND.is_complex() && source.conj {
+                        grid(block(from), block(to), shape, E::conj);
                     } else {
-                        transpose(source, target, (rows.len(), cols.len()), |stored| stored);
+                        grid(block(from), block(to), shape, |stored| stored);
                     }
                 } else {
                     for col in cols.clone() {
@@ -132,41 +131,78 @@ unsafe fn rectangle<E: Element>(
     }
 }
 
-/// Copies contiguous rows to contiguous columns; each side is a start and the step between them.
+/// Copies what `decode` makes of the stored values of a block, in tiles if that turns contiguous
+/// rows into contiguous columns.
+///
+/// # Safety
+/// The block is valid in both, and they do not overlap.
 #[inline(always)]
-unsafe fn transpose<E: Element>(
-    (from, row_stride): (*mut E, isize),
-    (to, col_stride): (*mut E, isize),
+pub(super) unsafe fn grid<E: Element>(
+    from: Grid<E>,
+    to: Grid<E>,
     (rows, cols): (usize, usize),
     decode: impl Fn(E) -> E,
 ) {
-    let source =
-        |row: usize, col| from.wrapping_offset(row as isize * row_stride).wrapping_add(col);
-    let target = |row, col: usize| to.wrapping_offset(col as isize * col_stride).wrapping_add(row);
-    let (tiled_rows, tiled_cols) = (rows - rows % TILE, cols - cols % TILE);
-    // SAFETY: the tiles and the edges lie within the block.
+    let is_transposition = from.t().row_stride() == 1 && to.row_stride() == 1;
+    // SAFETY: the tiles lie within the block; the last of each side overlaps the one before.
     unsafe {
-        for col in (0..tiled_cols).step_by(TILE) {
-            for row in (0..tiled_rows).step_by(TILE) {
-                let tile: [[E; TILE]; TILE] = array::from_fn(|i| *source(row + i, col).cast());
-                for (j, _) in tile.iter().enumerate() {
-                    *target(row, col + j).cast() = tile.map(|row| decode(row[j]));
+        if !is_transposition || rows < TILE || cols < TILE {
+            for col in 0..cols {
+                (0..rows).for_each(|row| *to.at(row, col) = decode(*from.at(row, col)));
+            }
+            return;
+        }
+        for row in 0..rows.div_ceil(TILE) {
+            let row = (row * TILE).min(rows - TILE);
+            for col in 0..cols.div_ceil(TILE) {
+                let col = (col * TILE).min(cols - TILE);
+                let source = |i| from.at(row + i, 0).wrapping_add(col).cast::<[E; TILE]>();
+                let tile = transposed([*source(0), *source(1), *source(2), *source(3)]);
+                for j in 0..TILE {
+                    let [a, b, c, d] = tile[j];
+                    *to.at(0, col + j).wrapping_add(row).cast() =
+                        [decode(a), decode(b), decode(c), decode(d)];
                 }
             }
         }
-        for row in 0..rows {
-            for col in if row < tiled_rows { tiled_cols } else { 0 }..cols {
-                *target(row, col) = decode(*source(row, col));
+    }
+}
+
+#[inline(always)]
+fn transposed<E: Element>(tile: [[E; TILE]; TILE]) -> [[E; TILE]; TILE] {
+    // The optimiser would move these one element at a time.
+    #[cfg(target_arch = "x86_64")]
+    if const { matches!(size_of::<E>(), 4 | 8) } {
+        use std::arch::x86_64::{__m128, _MM_TRANSPOSE4_PS, _mm_movehl_ps, _mm_movelh_ps};
+        let mut result = tile;
+        let (from, to) = (tile.as_ptr().cast::<__m128>(), result.as_mut_ptr().cast::<__m128>());
+        // SAFETY: every x86-64 has SSE, and a tile is four or eight of its registers.
+        unsafe {
+            if const { size_of::<E>() == 4 } {
+                let [mut a, mut b, mut c, mut d] = from.cast::<[__m128; 4]>().read_unaligned();
+                _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
+                to.cast::<[__m128; 4]>().write_unaligned([a, b, c, d]);
+            } else {
+                for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+                    let (a, b) = (
+                        from.add(4 * i + j).read_unaligned(),
+                        from.add(4 * i + j + 2).read_unaligned(),
+                    );
+                    to.add(4 * j + i).write_unaligned(_mm_movelh_ps(a, b));
+                    to.add(4 * j + i + 2).write_unaligned(_mm_movehl_ps(b, a));
+                }
             }
         }
+        return result;
     }
+    array::from_fn(|j| array::from_fn(|i| tile[i][j]))
 }
 
 /// Copies the elements in `range`.
 ///
 /// # Safety
 /// They are valid in both, and do not overlap.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn line<E: Element>(from: Line<E>, to: Line<E>, range: Range<usize>) {
     // SAFETY: the caller vouches for the elements.
     unsafe {

@@ -7,7 +7,7 @@ use ferroblas_kernels::Mat;
 use super::Run;
 use super::product::Product;
 use super::scratch::Scratch;
-use super::simd::Line;
+use super::strided::Line;
 use super::threads::{Cost, Threads, pieces};
 use crate::op::HalfProduct;
 use crate::{Element, Half, HalfOutput, Result};
@@ -25,7 +25,8 @@ impl<H: Half, O: HalfOutput<H>> Run for HalfProduct<'_, H, O> {
             let (height, width, thickness) = (m.min(BLOCK), cols.len().min(BLOCK), k.min(BLOCK));
             let wide_a = workspace[0].matrix(height, thickness)?;
             let wide_b = workspace[1].matrix(thickness, width)?;
-            let sums = workspace[2].matrix(height, width)?;
+            // With no depth, nothing else would write them.
+            let sums = workspace[2].zeros(height, width)?;
             for cols in pieces(cols, BLOCK) {
                 for rows in pieces(0..m, BLOCK) {
                     let sums = sums.block(0..rows.len(), 0..cols.len());

@@ -13,7 +13,8 @@ use super::level1::reduce::Search;
 use super::level3::{Triangular, halves};
 use super::product::Product;
 use super::scratch::Scratch;
-use super::simd::{Arithmetic, Kernel, Lanes, Line, dispatch};
+use super::simd::{Arithmetic, Kernel, Lanes, dispatch};
+use super::strided::Line;
 use super::threads::Threads;
 use crate::op::TriangularKind::Solve;
 use crate::storage::zeroed_vec;
@@ -87,9 +88,8 @@ impl<T: Scalar> Kernel<T> for Elimination<'_, T> {
             let (column, below) = (Line::column(&a, step), step + 1..rows);
             // SAFETY: every index is within A, which has at least as many rows as columns.
             unsafe {
-                let row = Search { wanted: Extreme::Largest, x: column, range: step..rows }
-                    .run(lanes)
-                    .index as usize;
+                let row =
+                    Search { wanted: Extreme::Largest, x: column, range: step..rows }.run(lanes);
                 *self.pivots.add(step) = row as u32 + 1;
                 for col in 0..cols {
                     let column = Line::column(&a, col);

@@ -15,7 +15,9 @@ mod lu;
 mod pool;
 mod product;
 mod scratch;
+mod shortcut;
 mod simd;
+mod strided;
 mod threads;
 
 use std::ops::Range;
@@ -23,15 +25,15 @@ use std::slice;
 
 pub(crate) use copy::copy;
 use ferroblas_kernels::{Axis, Layout, Mat, Structure};
-use level1::formulas::{Combination, Exchange, Multiplication, Rotation};
-use level1::{map, reduce};
+use level1::formulas::{Combination, Multiplication};
+use level1::map;
 use level3::Triangular;
 pub use pool::cpu_threads;
 use product::Product;
-use simd::Line;
+pub(crate) use shortcut::Shortcut;
 use threads::{Cost, Threads};
 
-use crate::op::{self, Factor, NormKind, Op, Operand, Transfer};
+use crate::op::{self, Factor, Op, Transfer};
 use crate::{Element, Result, Scalar};
 
 /// An operation that the CPU can run.
@@ -51,44 +53,21 @@ impl<E: Element> Run for Transfer<'_, E> {
 
 impl<T: Scalar> Run for Op<'_, T> {
     unsafe fn run(&self) -> Result<()> {
-        let pool = Threads::POOL;
         // SAFETY: the operation's constructor has checked the shapes, and borrows do not overlap.
         unsafe {
             match self {
                 Self::Combine(op) => combine(op),
-                Self::Scale(op) => {
-                    let scaling = Combination { alpha: None, beta: Some(known(&op.alpha)) };
-                    map::lines(&scaling, [line(&op.x); 3], op.x.rows(), pool);
-                }
                 Self::Hadamard(op) => {
                     let layout = Layout { cols: Axis::new(op.c.cols(), 0), ..op.x.mat.layout };
-                    map::matrices(
-                        &Multiplication,
-                        [&op.c.mat, &op.a.mat, &Mat { layout, ..op.x.mat }],
-                        pool,
-                    );
+                    let x = Mat { layout, ..op.x.mat };
+                    map::matrices(Multiplication, [&op.c.mat, &op.a.mat, &x], Threads::POOL);
                 }
-                Self::Swap(op) => {
-                    map::lines(&Exchange, [line(&op.x), line(&op.y)], op.x.rows(), pool)
-                }
-                Self::Rotate(op) => {
-                    let [h11, h12, h21, h22] = op.h.each_ref().map(known);
-                    let rotation = Rotation([h11, h12, h21.conj(), h22]);
-                    map::lines(&rotation, [line(&op.x), line(&op.y)], op.x.rows(), pool);
-                }
-                Self::Dot(op) => {
-                    *op.result.mat.origin = reduce::dot(line(&op.x), line(&op.y), op.x.rows())
-                }
-                Self::Norm(op) => {
-                    *op.result.mat.origin = match op.kind {
-                        NormKind::AbsoluteSum => reduce::absolute_sum(line(&op.x), op.x.rows()),
-                        NormKind::Euclidean => reduce::norm(line(&op.x), op.x.rows()),
-                    }
-                }
-                Self::Search(op) => {
-                    *op.result.mat.origin =
-                        reduce::search(op.wanted, line(&op.x), op.x.rows()).position()
-                }
+                Self::Scale(op) => return op.take(),
+                Self::Swap(op) => return op.take(),
+                Self::Rotate(op) => return op.take(),
+                Self::Dot(op) => return op.take(),
+                Self::Norm(op) => return op.take(),
+                Self::Search(op) => return op.take(),
                 Self::Product(op) => return op.run(),
                 Self::Triangular(op) => return op.run(),
                 Self::Factorize(op) => return op.run(),
@@ -107,12 +86,12 @@ unsafe fn combine<T: Scalar>(op: &op::Combine<'_, T>) {
     // SAFETY: the operands have one shape, and the members of an output are disjoint.
     unsafe {
         if c.is_single() {
-            map::matrices(&combination, [c, a, b], Threads::POOL);
+            map::matrices(combination, [c, a, b], Threads::POOL);
             return clear_hermitian_diagonal(c);
         }
         for index in 0..c.count() {
             map::matrices(
-                &combination,
+                combination,
                 [c, a, b].map(|mat| member(mat, index)).each_ref(),
                 Threads::POOL,
             );
@@ -240,7 +219,7 @@ unsafe fn member<E: Element>(batch: &Mat<E>, index: usize) -> Mat<E> {
 
 /// The imaginary parts of a Hermitian diagonal go through the arithmetic on their own, as β is
 /// real there, and are dropped here.
-#[inline]
+#[inline(always)]
 unsafe fn clear_hermitian_diagonal<T: Scalar>(c: &Mat<T>) {
     if c.layout.structure == Structure::Hermitian {
         // SAFETY: a Hermitian matrix is square and stores its diagonal.
@@ -249,12 +228,9 @@ unsafe fn clear_hermitian_diagonal<T: Scalar>(c: &Mat<T>) {
 }
 
 /// Nothing on the host refers to a device scalar.
+#[inline(always)]
 fn known<T: Scalar>(factor: &Factor<'_, T>) -> T {
     factor.value.factor
-}
-
-fn line<T: Scalar>(vector: &Operand<'_, T>) -> Line<T> {
-    Line::column(&vector.mat, 0)
 }
 
 /// The indices in both; an empty result does not run backwards.

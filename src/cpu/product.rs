@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use ferroblas_kernels::{Mat, Storage, Structure};
 
-use super::simd::Line;
+use super::level2::{self, MatVec, Outer, Update};
+use super::level3;
+use super::strided::Line;
 use super::threads::{Cost, Threads};
-use super::{level2, level3};
 use crate::op::TriangularKind;
 use crate::{Result, Scalar};
 
@@ -23,6 +24,7 @@ pub(super) struct Product<T> {
 
 impl<T: Scalar> Product<T> {
     /// `Cᵀ ← α·Bᵀ·Aᵀ + β·Cᵀ`.
+    #[inline(always)]
     pub fn transposed(&self) -> Self {
         Self { a: self.b.t(), b: self.a.t(), c: self.c.t(), ..*self }
     }
@@ -43,42 +45,65 @@ impl<T: Scalar> Product<T> {
     /// # Safety
     /// A and B are readable, and C is writable and overlaps neither.
     pub unsafe fn run(&self, threads: Threads) -> Result<()> {
+        let Self { a, b, c, .. } = self;
+        let is_thin = c.rows() == 1 || c.cols() == 1 || a.cols() == 1;
+        // SAFETY: the caller vouches for the operands.
+        unsafe {
+            match a.layout.storage() {
+                _ if a.layout.is_triangular() => {
+                    super::copy(*b, *c);
+                    let (kind, alpha) = (TriangularKind::Multiply, self.alpha);
+                    level3::Triangular { kind, alpha, a: *a, b: *c }.run(threads)
+                }
+                _ if is_thin => self.run_thin(threads),
+                Storage::Dense => level3::general(self, threads),
+                _ => level3::mirrored(self, threads),
+            }
+        }
+    }
+
+    /// As [`Self::run`], when one of the three sizes is 1.
+    #[inline(never)]
+    unsafe fn run_thin(&self, threads: Threads) -> Result<()> {
         let Self { alpha, ref a, ref b, beta, ref c } = *self;
         // SAFETY: the caller vouches for the operands.
         unsafe {
-            if a.layout.is_triangular() {
-                super::copy(*b, *c);
-                level3::Triangular { kind: TriangularKind::Multiply, alpha, a: *a, b: *c }
-                    .run(threads)
-            } else if a.layout.storage() != Storage::Dense && c.cols() > 1 {
+            if c.cols() == 1 {
+                let (x, y) = (Line::column(b, 0), Line::column(c, 0));
+                level2::multiply(&MatVec { alpha, a, x, beta, y }, threads)
+            } else if a.layout.storage() != Storage::Dense {
                 level3::mirrored(self, threads)
-            } else if c.cols() == 1 && !level3::suits_tiles_as_vector(self) {
-                level2::multiply(alpha, a, Line::column(b, 0), beta, Line::column(c, 0), threads)
-            } else if a.cols() == 1 {
-                level2::update([self], threads)
-            } else if c.rows() == 1 && c.cols() > 1 {
-                self.transposed().run(threads)
+            } else if c.rows() == 1 {
+                self.transposed().run_thin(threads)
+            } else if beta == T::ONE {
+                level2::update(&Update { outer: [self.outer()], c }, threads)
             } else {
                 level3::general(self, threads)
             }
         }
     }
 
+    /// `α·A·B`, for an A of one column.
+    fn outer(&self) -> Outer<T> {
+        Outer {
+            alpha: self.alpha,
+            column: Line::column(&self.a, 0),
+            row: Line::column(&self.b.t(), 0),
+        }
+    }
+
     /// As [`Self::run`], adding the mirror image of `α·A·B` too.
     pub unsafe fn run_with_mirror(&self, threads: Threads) -> Result<()> {
-        let mut mirror = Self { beta: T::ONE, c: self.c, ..self.transposed() };
-        if self.c.layout.structure == Structure::Hermitian {
-            (mirror.alpha, mirror.a, mirror.b) =
-                (mirror.alpha.conj(), mirror.a.conj(), mirror.b.conj());
-        }
         // SAFETY: the mirror image has the same operands.
         unsafe {
-            if self.a.cols() == 1 {
-                level2::update([self, &mirror], threads)
-            } else {
-                self.run(threads)?;
-                mirror.run(threads)
+            if self.a.cols() == 1 && self.beta == T::ONE {
+                return level2::update(&Update::with_mirror(self.outer(), &self.c), threads);
             }
+            self.run(threads)?;
+            let structure = self.c.layout.structure;
+            let (a, b) = (self.b.mirrored_as(structure), self.a.mirrored_as(structure));
+            let alpha = self.alpha.conj_if(structure == Structure::Hermitian);
+            Self { alpha, a, b, beta: T::ONE, c: self.c }.run(threads)
         }
     }
 }

@@ -18,16 +18,24 @@ impl Cost {
     const WORTH_A_THREAD: usize = 150_000;
 
     /// One pass over `count` elements that are not in the nearest cache.
+    #[inline]
     pub fn streaming<T>(count: usize) -> Self {
         Self(count.saturating_mul(size_of::<T>()) / 16)
     }
 
     /// An m×k by k×n product.
+    #[inline]
     pub fn product<T: Scalar>(m: usize, n: usize, k: usize) -> Self {
         let bytes = size_of::<T>() * if T::IS_COMPLEX { 2 } else { 1 };
         let arithmetic = m.saturating_mul(n).saturating_mul(k).saturating_mul(bytes) / 128;
         let operands = m.saturating_mul(k).max(k.saturating_mul(n)).max(m.saturating_mul(n));
         Self(arithmetic.max(Self::streaming::<T>(operands).0))
+    }
+
+    /// Whether no second thread could be repaid.
+    #[inline]
+    pub fn is_small(self) -> bool {
+        self.0 < 2 * Self::WORTH_A_THREAD
     }
 
     /// The same for each matrix of a batch, with the fixed cost of starting on one.
@@ -48,11 +56,10 @@ impl Threads {
     /// As many as `cost` repays, up to `limit`. Small work never starts rayon's pool.
     #[inline]
     pub fn team(self, cost: Cost, limit: usize) -> Team {
-        let useful = self.0.min(cost.0 / Cost::WORTH_A_THREAD);
-        if useful <= 1 {
+        if cost.is_small() || self.0 == 1 {
             return Team { size: 1, each: Self::ONE };
         }
-        let available = useful.min(pool::cpu_threads());
+        let available = self.0.min(cost.0 / Cost::WORTH_A_THREAD).min(pool::cpu_threads());
         let size = available.min(limit).max(1);
         Team { size, each: Self(available / size) }
     }
@@ -77,6 +84,15 @@ impl Team {
         if self.size == 1 {
             return work(0);
         }
+        self.reduce_many(work, merge)
+    }
+
+    #[inline(never)]
+    fn reduce_many<R: Send + Sync>(
+        self,
+        work: impl Fn(usize) -> R + Sync,
+        merge: impl Fn(R, R) -> R,
+    ) -> R {
         let results: Vec<_> = (0..self.size).map(|_| OnceLock::new()).collect();
         self.spawn(&|share| _ = results[share].set(work(share)));
         results.into_iter().filter_map(OnceLock::into_inner).reduce(merge).expect("every share ran")

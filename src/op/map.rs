@@ -13,6 +13,7 @@ pub(crate) struct Transfer<'a, E> {
 }
 
 impl<'a, E: Element> Transfer<'a, E> {
+    #[inline(always)]
     pub fn new(from: Operand<'a, E>, to: Operand<'a, E>) -> Result<Self> {
         from.same_shape(&to)?;
         Ok(Self { from, to })
@@ -44,6 +45,7 @@ pub(crate) struct Combine<'a, T> {
 }
 
 impl<'a, T: Scalar> Combine<'a, T> {
+    #[inline(always)]
     pub fn new(
         alpha: Factor<'a, T>,
         a: Operand<'a, T>,
@@ -52,7 +54,9 @@ impl<'a, T: Scalar> Combine<'a, T> {
         c: Operand<'a, T>,
     ) -> Result<Self> {
         a.same_shape(&c)?;
-        b.map_or(Ok(()), |b| b.same_shape(&c))?;
+        if let Some(b) = &b {
+            b.same_shape(&c)?;
+        }
         Ok(Self { alpha, a: Some(a), beta, b, c })
     }
 
@@ -131,6 +135,7 @@ pub(crate) struct Swap<'a, T> {
 }
 
 impl<'a, T: Scalar> Swap<'a, T> {
+    #[inline(always)]
     pub fn new(x: Operand<'a, T>, y: Operand<'a, T>) -> Result<Self> {
         x.same_shape(&y)?;
         Ok(Self { x, y })
@@ -152,15 +157,18 @@ pub(crate) struct Rotate<'a, T> {
 }
 
 impl<'a, T: Scalar> Rotate<'a, T> {
+    #[inline(always)]
     pub fn new(h: [Factor<'a, T>; 4], x: Operand<'a, T>, y: Operand<'a, T>) -> Result<Self> {
         x.same_shape(&y)?;
         Ok(Self { h, x, y })
     }
 
     /// Leaves the vectors alone, infinities and all, if H is the identity.
+    #[inline(always)]
     pub fn skipping_identity(mut self) -> Self {
         let [h11, h12, h21, h22] = &self.h;
         if h11.is_one() && h12.is_zero() && h21.is_zero() && h22.is_one() {
+            std::hint::cold_path();
             (self.x.mat.layout.rows.len, self.y.mat.layout.rows.len) = (0, 0);
         }
         self

@@ -82,6 +82,7 @@ macro_rules! operations {
         }
 
         $(impl<'a, T: Scalar> From<$name<'a, T>> for Op<'a, T> {
+            #[inline(always)]
             fn from(op: $name<'a, T>) -> Self {
                 Self::$name(op)
             }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use ferroblas_kernels::{self as kernels, Axis, Layout, Mat, Structure};
+use ferroblas_kernels::{self as kernels, Axis, Mat, Structure};
 
 use super::{Home, Place};
 use crate::error::require;
@@ -20,26 +20,32 @@ pub(crate) struct Operand<'a, T> {
 }
 
 impl<'a, T: Element> Operand<'a, T> {
+    #[inline(always)]
     pub fn rows(&self) -> usize {
         self.mat.rows()
     }
 
+    #[inline(always)]
     pub fn cols(&self) -> usize {
         self.mat.cols()
     }
 
+    #[inline(always)]
     pub fn count(&self) -> usize {
         self.mat.count()
     }
 
+    #[inline(always)]
     pub fn t(self) -> Self {
         Self { mat: self.mat.t(), place: self.place.transposed(), ..self }
     }
 
+    #[inline(always)]
     pub fn conj(self) -> Self {
         Self { mat: self.mat.conj(), ..self }
     }
 
+    #[inline(always)]
     pub fn adjoint(self) -> Self {
         self.t().conj()
     }
@@ -72,27 +78,32 @@ impl<'a, T: Element> Operand<'a, T> {
         one
     }
 
+    #[inline(always)]
     pub fn square(self) -> Result<Self> {
-        require!(self.rows() == self.cols(), "{self} but must be square");
+        let outline = self.outline();
+        require!(self.rows() == self.cols(), "{outline} but must be square");
         Ok(self)
     }
 
     /// A square triangle whose diagonal is stored.
+    #[inline(always)]
     pub fn triangle(self) -> Result<Self> {
+        let name = self.name;
         require!(
             self.mat.layout.structure == Structure::Plain,
-            "{} cannot have a unit diagonal",
-            self.name
+            "{name} cannot have a unit diagonal"
         );
         self.square()
     }
 
     /// The symmetric matrix that this triangle stands for.
+    #[inline(always)]
     pub fn symmetric(self) -> Result<Self> {
         Ok(Self { mat: self.triangle()?.mat.with_structure(Structure::Symmetric), ..self })
     }
 
     /// The Hermitian matrix that this triangle stands for; a real one is symmetric.
+    #[inline(always)]
     pub fn hermitian(self) -> Result<Self> {
         let structure =
             if T::KIND.is_complex() { Structure::Hermitian } else { Structure::Symmetric };
@@ -100,29 +111,48 @@ impl<'a, T: Element> Operand<'a, T> {
     }
 
     /// Fails, describing both operands, unless their sizes `agree` and so do their counts.
-    #[inline]
+    #[inline(always)]
     pub fn fits<U: Element>(&self, other: &Operand<'_, U>, agree: bool) -> Result<()> {
+        let (first, second) = (self.outline(), other.outline());
         // An empty list has no shape to disagree with.
         require!(
             (agree || self.count() == 0) && self.count() == other.count(),
-            "{self} but {other}"
+            "{first} but {second}"
         );
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn same_shape<U: Element>(&self, other: &Operand<'_, U>) -> Result<()> {
         self.fits(other, self.mat.layout.shape() == other.mat.layout.shape())
+    }
+
+    #[inline(always)]
+    fn outline(&self) -> Outline {
+        Outline { name: self.name, rank: self.rank, lens: [self.rows(), self.cols(), self.count()] }
     }
 }
 
 impl<T: Element> fmt::Display for Operand<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, Layout { rows, cols, batch, .. }) = (self.name, self.mat.layout);
-        match self.rank {
-            1 => write!(f, "{name} has length {}", rows.len * cols.len),
-            2 => write!(f, "{name} is {}×{}", rows.len, cols.len),
-            _ => write!(f, "{name} is {} of {}×{}", batch.len, rows.len, cols.len),
+        self.outline().fmt(f)
+    }
+}
+
+/// What an error says about an operand.
+struct Outline {
+    name: &'static str,
+    rank: u8,
+    lens: [usize; 3],
+}
+
+impl fmt::Display for Outline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, rank, lens: [rows, cols, count] } = *self;
+        match rank {
+            1 => write!(f, "{name} has length {}", rows * cols),
+            2 => write!(f, "{name} is {rows}×{cols}"),
+            _ => write!(f, "{name} is {count} of {rows}×{cols}"),
         }
     }
 }
@@ -138,18 +168,22 @@ impl<T: Scalar> Factor<'_, T> {
     pub const ZERO: Self = Self::known(T::ZERO);
     pub const ONE: Self = Self::known(T::ONE);
 
+    #[inline(always)]
     pub const fn known(value: T) -> Self {
         Self { value: kernels::Coefficient::new(value), homes: [Home::Host; 2] }
     }
 
+    #[inline(always)]
     pub fn is_zero(&self) -> bool {
         self.value.known() == Some(T::ZERO)
     }
 
+    #[inline(always)]
     pub fn is_one(&self) -> bool {
         self.value.known() == Some(T::ONE)
     }
 
+    #[inline(always)]
     pub fn negated(mut self) -> Self {
         self.value.factor = -self.value.factor;
         self

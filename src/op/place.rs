@@ -71,6 +71,7 @@ impl<'a> Place<'a> {
         Self::List { members, first: 0, transposed: false }
     }
 
+    #[inline]
     pub fn transposed(mut self) -> Self {
         if let Self::List { transposed, .. } = &mut self {
             *transposed ^= true;

@@ -30,6 +30,7 @@ pub(crate) struct Product<'a, T> {
 }
 
 impl<'a, T: Scalar> Product<'a, T> {
+    #[inline(always)]
     pub fn new(
         alpha: Factor<'a, T>,
         a: Operand<'a, T>,
@@ -42,6 +43,7 @@ impl<'a, T: Scalar> Product<'a, T> {
     }
 
     /// `C ← α·A·B′ + β·C`, where B′ is B mirrored as C is, and B has the shape of A.
+    #[inline(always)]
     pub fn rank_update(
         alpha: Factor<'a, T>,
         a: Operand<'a, T>,
@@ -54,11 +56,13 @@ impl<'a, T: Scalar> Product<'a, T> {
         Self::new(alpha, a, if hermitian { b.adjoint() } else { b.t() }, beta, c)
     }
 
+    #[inline(always)]
     pub fn plus_mirror(self) -> Self {
         Self { plus_mirror: true, ..self }
     }
 
     /// The same product as `Cᵀ ← α·Bᵀ·Aᵀ + β·Cᵀ`.
+    #[inline(always)]
     pub fn transposed(self) -> Self {
         Self { a: self.b.t(), b: self.a.t(), c: self.c.t(), ..self }
     }
@@ -92,6 +96,7 @@ impl<'a, T: Scalar> Product<'a, T> {
 }
 
 /// Fails unless `C = A·B` makes sense.
+#[inline(always)]
 pub(super) fn check_sizes<I: crate::Element, O: crate::Element>(
     a: &Operand<'_, I>,
     b: &Operand<'_, I>,

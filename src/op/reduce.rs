@@ -14,6 +14,7 @@ pub(crate) struct Dot<'a, T> {
 }
 
 impl<'a, T: Scalar> Dot<'a, T> {
+    #[inline(always)]
     pub fn new(x: Operand<'a, T>, y: Operand<'a, T>, result: Operand<'a, T>) -> Result<Self> {
         x.same_shape(&y)?;
         Ok(Self { x, y, result })

@@ -24,6 +24,7 @@ pub(crate) struct Triangular<'a, T> {
 }
 
 impl<'a, T: Scalar> Triangular<'a, T> {
+    #[inline(always)]
     pub fn left(
         kind: TriangularKind,
         alpha: Factor<'a, T>,
@@ -35,6 +36,7 @@ impl<'a, T: Scalar> Triangular<'a, T> {
     }
 
     /// A applied from the right, which is Aᵀ applied to Bᵀ.
+    #[inline(always)]
     pub fn right(
         kind: TriangularKind,
         alpha: Factor<'a, T>,

@@ -19,6 +19,7 @@ impl Blas {
     /// assert_eq!(y, [3.0, 7.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn gemv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -43,6 +44,7 @@ impl Blas {
     /// assert_eq!(y, [1.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn gbmv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -66,6 +68,7 @@ impl Blas {
     /// assert_eq!(y, [3.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn symv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -96,6 +99,7 @@ impl Blas {
     /// assert_eq!(y, [3.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn sbmv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -126,6 +130,7 @@ impl Blas {
     /// assert_eq!(y, [3.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn spmv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -156,6 +161,7 @@ impl Blas {
     /// assert_eq!(y, [z(1.0, -2.0), z(3.0, 2.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hemv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -187,6 +193,7 @@ impl Blas {
     /// assert_eq!(y, [z(1.0, -2.0), z(3.0, 2.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hbmv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -218,6 +225,7 @@ impl Blas {
     /// assert_eq!(y, [z(1.0, -2.0), z(3.0, 2.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hpmv<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,

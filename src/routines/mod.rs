@@ -22,7 +22,7 @@ use crate::form::Form;
 use crate::op::Operand;
 use crate::{Element, IntoView, IntoViewMut};
 
-#[inline]
+#[inline(always)]
 fn read<'a, T: Element, F: Form>(
     name: &'static str,
     input: impl IntoView<T, F> + 'a,
@@ -30,7 +30,7 @@ fn read<'a, T: Element, F: Form>(
     input.into_view().named(name)
 }
 
-#[inline]
+#[inline(always)]
 fn write<'a, T: Element, F: Form>(
     name: &'static str,
     output: impl IntoViewMut<T, F> + 'a,

@@ -19,6 +19,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [5.0, 11.0, 11.0, 25.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn gemm<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -41,6 +42,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [3.0, 6.0, 0.0, 8.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn gemmt<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -70,6 +72,7 @@ impl Blas {
     /// assert_eq!(c, [[3.0], [5.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn symm<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -99,6 +102,7 @@ impl Blas {
     /// assert_eq!(c, [[3.0, 5.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn symm_right<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -130,6 +134,7 @@ impl Blas {
     /// assert_eq!(c, [[z(1.0, -2.0)], [z(3.0, 2.0)]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hemm<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -160,6 +165,7 @@ impl Blas {
     /// assert_eq!(c, [[z(1.0, 2.0), z(3.0, -2.0)]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hemm_right<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -189,6 +195,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn syrk<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -211,6 +218,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [22.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn syr2k<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -240,6 +248,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [11.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn syrkx<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -269,6 +278,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [z(5.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn herk<T: Scalar>(
         &self,
         alpha: impl Coefficient<T::Real>,
@@ -292,6 +302,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [z(22.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn her2k<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -323,6 +334,7 @@ impl Blas {
     /// assert_eq!(c.to_vec()?, [z(11.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn herkx<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,

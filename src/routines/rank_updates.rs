@@ -18,6 +18,7 @@ impl Blas {
     /// assert_eq!(a, [[3.0, 4.0], [6.0, 8.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn ger<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -40,6 +41,7 @@ impl Blas {
     /// assert_eq!(a, [[z(0.0, -6.0)]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn gerc<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -67,6 +69,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [1.0, 2.0, 0.0, 4.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn syr<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -88,6 +91,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [1.0, 2.0, 4.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn spr<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -110,6 +114,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [z(1.0, 0.0), z(0.0, 2.0), z(0.0, 0.0), z(4.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn her<T: Scalar>(
         &self,
         alpha: impl Coefficient<T::Real>,
@@ -132,6 +137,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [z(1.0, 0.0), z(0.0, 2.0), z(4.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hpr<T: Scalar>(
         &self,
         alpha: impl Coefficient<T::Real>,
@@ -153,6 +159,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [2.0, 3.0, 0.0, 4.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn syr2<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -181,6 +188,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [2.0, 3.0, 4.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn spr2<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -210,6 +218,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [z(2.0, 0.0), z(1.0, 2.0), z(0.0, 0.0), z(0.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn her2<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -239,6 +248,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [z(2.0, 0.0), z(1.0, 2.0), z(0.0, 0.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn hpr2<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,

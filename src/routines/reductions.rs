@@ -15,6 +15,7 @@ impl Blas {
     /// assert_eq!(blas.dot(&[1.0, 2.0], &[3.0, 4.0])?, 11.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn dot<T: Scalar>(&self, x: impl IntoVec<T>, y: impl IntoVec<T>) -> Result<T> {
         let mut result = [T::ZERO];
         self.run("dot", || Dot::new(read("x", x), read("y", y), write("the result", &mut result)))?;
@@ -30,6 +31,7 @@ impl Blas {
     /// assert_eq!(result.get()?, 11.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn dot_into<T: Scalar>(
         &self,
         x: impl IntoVec<T>,
@@ -49,6 +51,7 @@ impl Blas {
     /// assert_eq!(blas.dotc(&[z(0.0, 2.0)], &[z(0.0, 3.0)])?, z(6.0, 0.0));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn dotc<T: Scalar>(&self, x: impl IntoVec<T>, y: impl IntoVec<T>) -> Result<T> {
         let mut result = [T::ZERO];
         self.run("dotc", || {
@@ -67,6 +70,7 @@ impl Blas {
     /// assert_eq!(result.get()?, z(6.0, 0.0));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn dotc_into<T: Scalar>(
         &self,
         x: impl IntoVec<T>,
@@ -85,6 +89,7 @@ impl Blas {
     /// assert_eq!(blas.asum(&[3.0_f64, -4.0])?, 7.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn asum<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<T::Real> {
         let mut result = [T::Real::ZERO];
         self.run("asum", || {
@@ -106,6 +111,7 @@ impl Blas {
     /// assert_eq!(result.get()?, 7.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn asum_into<T: Scalar>(
         &self,
         x: impl IntoVec<T>,
@@ -127,6 +133,7 @@ impl Blas {
     /// assert_eq!(blas.nrm2(&[3.0_f64, -4.0])?, 5.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn nrm2<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<T::Real> {
         let mut result = [T::Real::ZERO];
         self.run("nrm2", || {
@@ -148,6 +155,7 @@ impl Blas {
     /// assert_eq!(result.get()?, 5.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn nrm2_into<T: Scalar>(
         &self,
         x: impl IntoVec<T>,
@@ -170,6 +178,7 @@ impl Blas {
     /// assert_eq!(blas.amax(&[3.0, -4.0, 4.0])?, Some(1));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn amax<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<Option<usize>> {
         let mut result = [0];
         self.run("amax", || {
@@ -191,6 +200,7 @@ impl Blas {
     /// assert_eq!(result.get()?, Some(1));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn amax_into<T: Scalar>(&self, x: impl IntoVec<T>, result: &mut DeviceIndex) -> Result<()> {
         self.run("amax_into", || {
             Ok(Search {
@@ -209,6 +219,7 @@ impl Blas {
     /// assert_eq!(blas.amin(&[3.0, -4.0, 4.0])?, Some(0));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn amin<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<Option<usize>> {
         let mut result = [0];
         self.run("amin", || {
@@ -230,6 +241,7 @@ impl Blas {
     /// assert_eq!(result.get()?, Some(0));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn amin_into<T: Scalar>(&self, x: impl IntoVec<T>, result: &mut DeviceIndex) -> Result<()> {
         self.run("amin_into", || {
             Ok(Search {

@@ -41,6 +41,7 @@ impl Blas {
     /// assert_eq!((x, y), ([2.0], [-1.0]));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn rot<T: Scalar>(
         &self,
         c: impl Coefficient<T::Real>,
@@ -63,6 +64,7 @@ impl Blas {
     /// approx::assert_relative_eq!(blas.rotg(3.0, 4.0), expected);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn rotg<T: Scalar>(&self, a: T, b: T) -> Givens<T> {
         if b == T::ZERO {
             return Givens { c: T::Real::ONE, s: T::ZERO, r: a };
@@ -73,17 +75,25 @@ impl Blas {
         // The least scaling that keeps a norm of values up to `size` normal and finite.
         let scale_for =
             |size: f64| if size > f64::MAX / 4.0 { 0.25 } else { size.centering_scale().max(1.0) };
+        // `hypot` is slow, and only needed where a square could overflow or underflow.
+        let hypot = |x: f64, y: f64| match (x.abs() + y.abs()).centering_scale() {
+            1.0 => (x * x + y * y).sqrt(),
+            _ => x.hypot(y),
+        };
+        let modulus = |value: Complex64| {
+            if T::IS_COMPLEX { hypot(value.re, value.im) } else { value.re.abs() }
+        };
         let phase = |value: Complex64| {
             let value = value * scale_for(value.abs1());
-            if value == Complex64::ZERO { Complex64::ONE } else { value / value.norm() }
+            if value == Complex64::ZERO { Complex64::ONE } else { value / modulus(value) }
         };
 
         let (a, b) = (widen(a), widen(b));
         let r_phase = phase(if T::IS_COMPLEX || a.abs1() > b.abs1() { a } else { b });
         let scale = scale_for(a.abs1().max(b.abs1()));
         let (a, b) = (a * scale, b * scale);
-        let norm = a.norm().hypot(b.norm());
-        let c = if T::IS_COMPLEX { a.norm() } else { a.re * r_phase.re } / norm;
+        let norm = hypot(modulus(a), modulus(b));
+        let c = if T::IS_COMPLEX { modulus(a) } else { a.re * r_phase.re } / norm;
         Givens {
             c: Real::from_f64(c),
             s: narrow(r_phase * (b.conj() / norm)),
@@ -106,7 +116,8 @@ impl Blas {
         x: impl IntoVecMut<R>,
         y: impl IntoVecMut<R>,
     ) -> Result<()> {
-        let h = [h[0][0], h[0][1], h[1][0], h[1][1]].map(Factor::known);
+        let [[h11, h12], [h21, h22]] = h;
+        let h = [Factor::known(h11), Factor::known(h12), Factor::known(h21), Factor::known(h22)];
         self.run("rotm", || Ok(Rotate::new(h, write("x", x), write("y", y))?.skipping_identity()))
     }
 
@@ -121,6 +132,7 @@ impl Blas {
     /// assert_eq!((rotation.h, rotation.x1), ([[1.0, 0.5], [-0.5, 1.0]], 2.5));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn rotmg<R: Real>(&self, d: [R; 2], x1: R, y1: R) -> ModifiedGivens<R> {
         let (zero, one) = (R::ZERO, R::ONE);
         let impossible = ModifiedGivens { h: [[zero; 2]; 2], d: [zero; 2], x1: zero };
@@ -151,6 +163,7 @@ impl Blas {
 impl<R: Real> ModifiedGivens<R> {
     /// Moves powers of 4096 between weight `row` and that row of H, so that repeated rotations do
     /// not drive the weight out of range.
+    #[inline]
     fn rebalanced(mut self, row: usize) -> Self {
         let step = R::from_f64(4096.0);
         loop {

@@ -23,6 +23,7 @@ impl Blas {
     /// assert_eq!(x, [1.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trmv<T: Scalar>(&self, a: impl IntoTriangle<T>, x: impl IntoVecMut<T>) -> Result<()> {
         self.run("trmv", || Triangular::left(Multiply, Factor::ONE, read("A", a), write("x", x)))
     }
@@ -38,6 +39,7 @@ impl Blas {
     /// assert_eq!(x, [1.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn tbmv<T: Scalar>(
         &self,
         a: impl IntoBandedTriangle<T>,
@@ -57,6 +59,7 @@ impl Blas {
     /// assert_eq!(x, [1.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn tpmv<T: Scalar>(&self, a: impl IntoPacked<T>, x: impl IntoVecMut<T>) -> Result<()> {
         self.run("tpmv", || Triangular::left(Multiply, Factor::ONE, read("A", a), write("x", x)))
     }
@@ -71,6 +74,7 @@ impl Blas {
     /// assert_eq!(x, [1.0, 1.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trsv<T: Scalar>(&self, a: impl IntoTriangle<T>, x: impl IntoVecMut<T>) -> Result<()> {
         self.run("trsv", || Triangular::left(Solve, Factor::ONE, read("A", a), write("x", x)))
     }
@@ -86,6 +90,7 @@ impl Blas {
     /// assert_eq!(x, [1.0, 1.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn tbsv<T: Scalar>(
         &self,
         a: impl IntoBandedTriangle<T>,
@@ -105,6 +110,7 @@ impl Blas {
     /// assert_eq!(x, [1.0, 1.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn tpsv<T: Scalar>(&self, a: impl IntoPacked<T>, x: impl IntoVecMut<T>) -> Result<()> {
         self.run("tpsv", || Triangular::left(Solve, Factor::ONE, read("A", a), write("x", x)))
     }
@@ -119,6 +125,7 @@ impl Blas {
     /// assert_eq!(b, [[1.0], [5.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trmm<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -138,6 +145,7 @@ impl Blas {
     /// assert_eq!(b, [[3.0, 3.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trmm_right<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -159,6 +167,7 @@ impl Blas {
     /// assert_eq!(c, [[1.0], [5.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trmm_into<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -187,6 +196,7 @@ impl Blas {
     /// assert_eq!(c, [[3.0, 3.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trmm_right_into<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -216,6 +226,7 @@ impl Blas {
     /// assert_eq!(b, [[1.0], [1.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trsm<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -235,6 +246,7 @@ impl Blas {
     /// assert_eq!(b, [[1.0, 1.0]]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn trsm_right<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,

@@ -20,6 +20,7 @@ impl Blas {
     /// assert_eq!(y, [3.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn axpy<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -40,6 +41,7 @@ impl Blas {
     /// assert_eq!(y, [1.0, 3.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn axpby<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -61,6 +63,7 @@ impl Blas {
     /// assert_eq!(x, [3.0, 6.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn scal<T: Scalar>(&self, alpha: impl Coefficient<T>, x: impl IntoVecMut<T>) -> Result<()> {
         self.run("scal", || Ok(Scale { alpha: factor(alpha), x: write("x", x) }))
     }
@@ -75,6 +78,7 @@ impl Blas {
     /// assert_eq!(x, [z(3.0, 6.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn scal_real<T: Scalar>(
         &self,
         alpha: impl Coefficient<T::Real>,
@@ -92,6 +96,7 @@ impl Blas {
     /// assert_eq!((x, y), ([3.0, 4.0], [1.0, 2.0]));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn swap<T: Scalar>(&self, x: impl IntoVecMut<T>, y: impl IntoVecMut<T>) -> Result<()> {
         self.run("swap", || Swap::new(write("x", x), write("y", y)))
     }
@@ -108,6 +113,7 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [0.0, 1.0, 0.0, 2.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline]
     pub fn copy<T: Element, F: Form>(
         &self,
         x: impl IntoView<T, F>,
@@ -115,7 +121,7 @@ impl Blas {
     ) -> Result<()> {
         let (x, y) = (read("x", x), write("y", y));
         self.transfer("copy", || {
-            let (transfer, from, to) = (Transfer::new(x, y)?, x.mat.layout, y.mat.layout);
+            let (transfer, from, to) = (Transfer::new(x, y)?, &x.mat.layout, &y.mat.layout);
             require!(
                 from.below <= to.below && from.above <= to.above,
                 "x has diagonals that y lacks"

@@ -68,6 +68,7 @@ impl<T: Element, F: Form> Array<T, F> {
     }
 
     /// All the elements, for reading.
+    #[inline]
     pub fn view(&self) -> View<'_, T, F> {
         let start = match &self.memory {
             Memory::Host(elements) => elements.as_ptr().cast_mut(),
@@ -78,6 +79,7 @@ impl<T: Element, F: Form> Array<T, F> {
     }
 
     /// All the elements, for writing.
+    #[inline]
     pub fn view_mut(&mut self) -> View<'_, T, F, Exclusive> {
         let start = match &mut self.memory {
             Memory::Host(elements) => elements.as_mut_ptr(),
@@ -89,6 +91,7 @@ impl<T: Element, F: Form> Array<T, F> {
 
     /// # Safety
     /// `start` is the address of `memory`, borrowed with access `A`.
+    #[inline]
     unsafe fn view_from<A: Access>(&self, start: *mut T) -> View<'_, T, F, A> {
         let home = match &self.memory {
             Memory::Host(_) => Home::Host,

@@ -47,6 +47,7 @@ impl DeviceIndex {
         self.0.get().map(Self::decode)
     }
 
+    #[inline]
     pub(crate) fn decode(position: u64) -> Option<usize> {
         (position as usize).checked_sub(1)
     }

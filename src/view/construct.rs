@@ -4,11 +4,12 @@ use ferroblas_kernels::{Axis, Layout, Mat};
 
 use super::form::{self, Dense, Shape};
 use super::{Access, View};
-use crate::error::{invalid, or_panic, require};
+use crate::error::{or_panic, require};
 use crate::op::{Home, Place};
 use crate::{Blas, Element, Result};
 
 /// The number of elements in `shape`, if they could all be addressed.
+#[inline(always)]
 pub(crate) fn element_count<T>(shape: impl Shape) -> Result<usize> {
     // Empty dimensions count as 1, so that no product of the others overflows either.
     let bytes =
@@ -29,32 +30,45 @@ struct Span {
 }
 
 impl Span {
+    #[inline(always)]
     fn new<T, S: Shape, A: Access>(shape: S, strides: S::Strides) -> Result<Self> {
         let is_empty = element_count::<T>(shape)? == 0;
         let (lens, steps) = (shape.lens(), S::steps(strides));
         // A stride that is never taken may be anything; zero keeps it out of later arithmetic.
-        let axes = [0, 1, 2]
-            .map(|i| Axis::new(lens[i], if is_empty || lens[i] == 1 { 0 } else { steps[i] }));
-        let mut span = Self { axes, first: 0, len: usize::from(!is_empty) };
-        let mut inner_first = axes;
-        inner_first.sort_unstable_by_key(|axis| axis.stride.unsigned_abs());
-        for axis in inner_first.into_iter().filter(|axis| !is_empty && axis.len > 1) {
-            let step = axis.stride.unsigned_abs();
-            require!(
-                !A::WRITES || step >= span.len,
-                "strides {strides:?} overlap in a mutable view of shape {shape:?}"
-            );
-            let reach = step.saturating_mul(axis.len - 1);
-            span.len = span.len.saturating_add(reach);
-            span.first = span.first.saturating_add(if axis.stride < 0 { reach } else { 0 });
+        let axis =
+            |i: usize| Axis::new(lens[i], if is_empty || lens[i] == 1 { 0 } else { steps[i] });
+        let axes = [axis(0), axis(1), axis(2)];
+        if is_empty {
+            return Ok(Self { axes, first: 0, len: 0 });
         }
-        element_count::<T>(span.len)
-            .map_err(|_| invalid!("strides {strides:?} are too large for shape {shape:?}"))?;
-        Ok(span)
+        let step = |i: usize| axes[i].stride.unsigned_abs();
+        let reach = |i: usize| step(i).saturating_mul(lens[i] - 1);
+        let reaches = [reach(0), reach(1), reach(2)];
+        // Each axis steps past all that the axes with shorter steps reach.
+        let clears =
+            |i: usize| lens[i] == 1 || step(i) > sum(reaches, |j| j != i && step(j) <= step(i));
+        require!(
+            !A::WRITES || (clears(0) && clears(1) && clears(2)),
+            "strides {strides:?} overlap in a mutable view of shape {shape:?}"
+        );
+        let len = sum(reaches, |_| true).saturating_add(1);
+        require!(
+            len.saturating_mul(size_of::<T>()) < isize::MAX as usize,
+            "strides {strides:?} are too large for shape {shape:?}"
+        );
+        Ok(Self { axes, first: sum(reaches, |i| axes[i].stride < 0), len })
     }
 }
 
+/// The sum over the axes that count.
+#[inline(always)]
+fn sum(terms: [usize; 3], counts: impl Fn(usize) -> bool) -> usize {
+    let term = |i| if counts(i) { terms[i] } else { 0 };
+    term(0).saturating_add(term(1)).saturating_add(term(2))
+}
+
 impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
+    #[inline(always)]
     pub(super) fn of_slice(data: A::Slice<'a, T>) -> Self {
         let data = A::raw(data);
         // SAFETY: the slice is borrowed for `'a` with access `A`.
@@ -68,18 +82,17 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// # Panics
     /// If `shape` has another number of elements.
     #[track_caller]
+    #[inline]
     pub fn reshape<S: Shape>(self, shape: S) -> View<'a, T, S::Form, A> {
         or_panic(self.try_reshape(shape))
     }
 
     /// [`reshape`](Self::reshape) that returns an error instead of panicking.
+    #[inline]
     pub fn try_reshape<S: Shape>(self, shape: S) -> Result<View<'a, T, S::Form, A>> {
         let (needed, [rows, cols, count]) = (element_count::<T>(shape)?, shape.lens());
-        require!(
-            needed == self.len(),
-            "shape {shape:?} has {needed} elements but the data has {}",
-            self.len()
-        );
+        let len = self.len();
+        require!(needed == len, "shape {shape:?} has {needed} elements but the data has {len}");
         let Layout { rows, cols, batch, .. } = Layout::column_major(rows, cols, count);
         Ok(self.overlay(0, [rows, cols, batch]))
     }
@@ -97,11 +110,13 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// # Panics
     /// If the vector is too short, or an exclusive view's strides do not nest.
     #[track_caller]
+    #[inline]
     pub fn strided<S: Shape>(self, shape: S, strides: S::Strides) -> View<'a, T, S::Form, A> {
         or_panic(self.try_strided(shape, strides))
     }
 
     /// [`strided`](Self::strided) that returns an error instead of panicking.
+    #[inline]
     pub fn try_strided<S: Shape>(
         self,
         shape: S,
@@ -116,6 +131,7 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
         Ok(self.overlay(first, axes))
     }
 
+    #[inline]
     fn overlay<F: Dense>(self, first: usize, axes: [Axis; 3]) -> View<'a, T, F, A> {
         let step = self.mat.layout.rows.stride;
         self.part_at(
@@ -127,11 +143,13 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
 
 impl<'a, T: Element, F: Dense, A: Access> View<'a, T, F, A> {
     /// Host memory that holds exactly `shape`, column by column and matrix by matrix.
+    #[inline]
     pub fn from_slice(data: A::Slice<'a, T>, shape: F::Shape) -> Result<Self> {
         View::of_slice(data).try_reshape(shape)
     }
 
     /// Host memory with any strides, as [`strided`](View::strided) picks it.
+    #[inline]
     pub fn from_strided(
         data: A::Slice<'a, T>,
         shape: F::Shape,
@@ -147,6 +165,7 @@ impl<'a, T: Element, F: Dense, A: Access> View<'a, T, F, A> {
     /// initialised memory of that GPU (of the host, for a CPU handle) aligned for `T`; other code
     /// does not write it, nor read it if the view is exclusive, unless it orders that against the
     /// [stream](Blas::stream) of `blas`; and no other handle uses the view.
+    #[inline(always)]
     pub unsafe fn from_raw_parts(
         blas: &'a Blas,
         first: *mut T,
@@ -175,6 +194,7 @@ impl<'a, T: Element, F: Dense, A: Access> View<'a, T, F, A> {
 
 impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     /// Host memory that holds exactly `(rows, cols)`, row by row.
+    #[inline]
     pub fn from_row_major(data: A::Slice<'a, T>, (rows, cols): (usize, usize)) -> Result<Self> {
         View::<T, form::Matrix, A>::from_slice(data, (rows, cols)).map(|all| {
             all.part(Mat::new(all.mat.origin, Layout::column_major(cols, rows, 1).transposed()))

@@ -51,6 +51,7 @@ aliases! {
 macro_rules! input {
     ([$($generics:tt)*] $type:ty as $form:ty, |$value:ident| $view:expr) => {
         impl<T: $crate::Element, $($generics)*> $crate::IntoView<T, $form> for $type {
+            #[inline(always)]
             fn into_view<'a>(self) -> $crate::View<'a, T, $form>
             where
                 Self: 'a,
@@ -66,6 +67,7 @@ macro_rules! input {
 macro_rules! output {
     ([$($generics:tt)*] $type:ty as $form:ty, |$value:ident| $view:expr) => {
         impl<T: $crate::Element, $($generics)*> $crate::IntoViewMut<T, $form> for $type {
+            #[inline(always)]
             fn into_view_mut<'a>(self) -> $crate::View<'a, T, $form, $crate::Exclusive>
             where
                 Self: 'a,

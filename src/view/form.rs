@@ -82,10 +82,12 @@ impl Shape for usize {
     type Form = Vector;
     type Strides = isize;
 
+    #[inline]
     fn lens(self) -> [usize; 3] {
         [self, 1, 1]
     }
 
+    #[inline]
     fn steps(stride: isize) -> [isize; 3] {
         [stride, 0, 0]
     }
@@ -96,10 +98,12 @@ impl Shape for (usize, usize) {
     type Form = Matrix;
     type Strides = (isize, isize);
 
+    #[inline]
     fn lens(self) -> [usize; 3] {
         [self.0, self.1, 1]
     }
 
+    #[inline]
     fn steps(strides: Self::Strides) -> [isize; 3] {
         [strides.0, strides.1, 0]
     }
@@ -110,10 +114,12 @@ impl Shape for (usize, usize, usize) {
     type Form = Batch;
     type Strides = (isize, isize, isize);
 
+    #[inline]
     fn lens(self) -> [usize; 3] {
         self.into()
     }
 
+    #[inline]
     fn steps(strides: Self::Strides) -> [isize; 3] {
         strides.into()
     }

@@ -46,6 +46,7 @@ impl Access for Shared {
     type Slice<'a, T: 'a> = &'a [T];
     const WRITES: bool = false;
 
+    #[inline]
     fn raw<'a, T: 'a>(slice: &'a [T]) -> *mut [T] {
         std::ptr::from_ref(slice).cast_mut()
     }
@@ -56,6 +57,7 @@ impl Access for Exclusive {
     type Slice<'a, T: 'a> = &'a mut [T];
     const WRITES: bool = true;
 
+    #[inline]
     fn raw<'a, T: 'a>(slice: &'a mut [T]) -> *mut [T] {
         slice
     }
@@ -89,16 +91,19 @@ impl<'a, T: Element, F: Form, A: Access> View<'a, T, F, A> {
     /// # Safety
     /// The elements that `mat` stores are initialised, are at `place`, and are borrowed for `'a`
     /// with access `A`. Its layout is of form `F`.
+    #[inline(always)]
     pub(crate) unsafe fn new(mat: Mat<T>, place: Place<'a>) -> Self {
         Self { mat, place, marker: PhantomData }
     }
 
     /// Reborrows for reading.
+    #[inline(always)]
     pub fn view(&self) -> View<'_, T, F> {
         View { mat: self.mat, place: self.place, marker: PhantomData }
     }
 
     /// Gives up writing for the rest of the borrow.
+    #[inline(always)]
     pub fn into_shared(self) -> View<'a, T, F> {
         View { mat: self.mat, place: self.place, marker: PhantomData }
     }
@@ -108,17 +113,31 @@ impl<'a, T: Element, F: Form, A: Access> View<'a, T, F, A> {
         self.mat.layout.is_empty()
     }
 
+    #[inline(always)]
     pub(crate) fn named(self, name: &'static str) -> Operand<'a, T> {
-        Operand { mat: self.mat, place: self.place, name, rank: F::RANK as u8 }
+        // What the form implies is restated as constants, which leaves a call little to load or test.
+        let Self { mat: Mat { origin, layout, .. }, place, .. } = self;
+        let single = Layout { batch: Axis::SINGLE, ..layout };
+        let column = Axis::new(layout.rows.len, layout.rows.stride);
+        let vector =
+            Layout { conj: layout.conj, ..Layout::dense(column, Axis::SINGLE, Axis::SINGLE) };
+        let mat = match F::RANK {
+            1 => Mat::new(origin, vector),
+            2 => Mat::new(origin, single),
+            _ => self.mat,
+        };
+        Operand { mat, place, name, rank: F::RANK as u8 }
     }
 
     /// Some of this view's elements, as `mat` describes them. Callers in this module keep the
     /// parts of an exclusive view disjoint.
+    #[inline(always)]
     fn part<G: Form>(&self, mat: Mat<T>) -> View<'a, T, G, A> {
         View { mat, place: self.place, marker: PhantomData }
     }
 
     /// The dense view with these axes whose first element is (`row`, `col`) of this one.
+    #[inline(always)]
     fn part_at<G: Form>(&self, (row, col): (usize, usize), axes: [Axis; 3]) -> View<'a, T, G, A> {
         let layout =
             Layout { conj: self.mat.layout.conj, ..Layout::dense(axes[0], axes[1], axes[2]) };
@@ -128,6 +147,7 @@ impl<'a, T: Element, F: Form, A: Access> View<'a, T, F, A> {
 
 impl<T: Element, F: Form> View<'_, T, F, Exclusive> {
     /// Reborrows for writing.
+    #[inline(always)]
     pub fn view_mut(&mut self) -> View<'_, T, F, Exclusive> {
         self.part(self.mat)
     }
@@ -135,6 +155,7 @@ impl<T: Element, F: Form> View<'_, T, F, Exclusive> {
 
 impl<T: Element, F: Form> View<'_, T, F> {
     /// The complex conjugate.
+    #[inline(always)]
     pub fn conj(self) -> Self {
         self.part(self.mat.conj())
     }
@@ -142,16 +163,19 @@ impl<T: Element, F: Form> View<'_, T, F> {
 
 impl<T: Element, F: Rectangular, A: Access> View<'_, T, F, A> {
     /// The number of rows.
+    #[inline]
     pub fn rows(&self) -> usize {
         self.mat.rows()
     }
 
     /// The number of columns.
+    #[inline]
     pub fn cols(&self) -> usize {
         self.mat.cols()
     }
 
     /// The transpose.
+    #[inline(always)]
     pub fn t(self) -> Self {
         Self { mat: self.mat.t(), place: self.place.transposed(), ..self }
     }
@@ -159,6 +183,7 @@ impl<T: Element, F: Rectangular, A: Access> View<'_, T, F, A> {
 
 impl<T: Element, F: Rectangular> View<'_, T, F> {
     /// The conjugate transpose.
+    #[inline(always)]
     pub fn adjoint(self) -> Self {
         self.t().conj()
     }

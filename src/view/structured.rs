@@ -10,11 +10,13 @@ use crate::{Element, Result};
 impl<'a, T: Element, F: HasTriangles, A: Access> View<'a, T, F, A> {
     /// The diagonal and what is below it. The routine says what the rest stands for: zeros, or a
     /// symmetric or Hermitian mirror image.
+    #[inline]
     pub fn lower(self) -> View<'a, T, F::Triangle, A> {
         self.part(self.mat.band(Layout::ALL, 0))
     }
 
     /// The diagonal and what is above it; see [`lower`](Self::lower).
+    #[inline]
     pub fn upper(self) -> View<'a, T, F::Triangle, A> {
         self.part(self.mat.band(0, Layout::ALL))
     }
@@ -22,6 +24,7 @@ impl<'a, T: Element, F: HasTriangles, A: Access> View<'a, T, F, A> {
 
 impl<T: Element, F: Triangular, A: Access> View<'_, T, F, A> {
     /// The same triangle with ones for a diagonal; the stored diagonal is not touched.
+    #[inline]
     pub fn unit_diagonal(self) -> Self {
         self.part(self.mat.with_structure(Structure::UnitDiagonal))
     }
@@ -29,6 +32,7 @@ impl<T: Element, F: Triangular, A: Access> View<'_, T, F, A> {
 
 impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     /// The diagonals from `below` under the main one to `above` over it; the rest counts as zero.
+    #[inline]
     pub fn band(self, below: usize, above: usize) -> View<'a, T, form::Banded, A> {
         let (last_row, last_col) = (self.rows().saturating_sub(1), self.cols().saturating_sub(1));
         self.part(self.mat.band(below.min(last_row), above.min(last_col)))
@@ -40,6 +44,7 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     /// # Panics
     /// Unless there are at least `below + above + 1` rows.
     #[track_caller]
+    #[inline]
     pub fn as_banded(
         self,
         rows: usize,
@@ -50,6 +55,7 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     }
 
     /// [`as_banded`](Self::as_banded) that returns an error instead of panicking.
+    #[inline]
     pub fn try_as_banded(
         self,
         rows: usize,
@@ -83,11 +89,13 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// # Panics
     /// Unless the length is n(n + 1)/2 for some order n.
     #[track_caller]
+    #[inline]
     pub fn as_packed_lower(self) -> View<'a, T, form::Packed, A> {
         or_panic(self.try_as_packed_lower())
     }
 
     /// [`as_packed_lower`](Self::as_packed_lower) that returns an error instead of panicking.
+    #[inline]
     pub fn try_as_packed_lower(self) -> Result<View<'a, T, form::Packed, A>> {
         self.packed(true)
     }
@@ -97,15 +105,18 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// # Panics
     /// Unless the length is n(n + 1)/2 for some order n.
     #[track_caller]
+    #[inline]
     pub fn as_packed_upper(self) -> View<'a, T, form::Packed, A> {
         or_panic(self.try_as_packed_upper())
     }
 
     /// [`as_packed_upper`](Self::as_packed_upper) that returns an error instead of panicking.
+    #[inline]
     pub fn try_as_packed_upper(self) -> Result<View<'a, T, form::Packed, A>> {
         self.packed(false)
     }
 
+    #[inline]
     fn packed(self, lower: bool) -> Result<View<'a, T, form::Packed, A>> {
         let Layout { rows: Axis { len, stride, .. }, conj, .. } = self.mat.layout;
         let order = (2 * len).isqrt();

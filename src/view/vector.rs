@@ -11,6 +11,7 @@ use crate::{Element, Result};
 impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// The number of elements.
     #[allow(clippy::len_without_is_empty, reason = "every view has it")]
+    #[inline]
     pub fn len(&self) -> usize {
         self.mat.rows()
     }
@@ -61,11 +62,13 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     }
 
     /// The elements from last to first.
+    #[inline]
     pub fn rev(self) -> Self {
         self.as_column().rev_rows().col(0)
     }
 
     /// A matrix with one column.
+    #[inline]
     pub fn as_column(self) -> View<'a, T, form::Matrix, A> {
         self.part_at((0, 0), [self.mat.layout.rows, Axis::SINGLE, Axis::SINGLE])
     }

@@ -16,6 +16,7 @@
 //! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu::`.
 
 mod coefficient;
+mod cpu;
 mod cuda;
 mod edge_cases;
 mod errors;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
     harness::main(|suite| {
         routines::register(suite);
         coefficient::register(suite);
+        cpu::register(suite);
         cuda::register(suite);
         edge_cases::register(suite);
         errors::register(suite);

@@ -7,13 +7,15 @@ use ferroblas_kernels::Mat;
 
 use super::map::{self, Formula};
 use crate::Scalar;
-use crate::cpu::simd::{Arithmetic, Lanes, Line};
+use crate::cpu::simd::{Arithmetic, Lanes};
+use crate::cpu::strided::Line;
 use crate::cpu::threads::Threads;
 
 /// `c ← α·a + β·b` on `[c, a, b]`, where `b` may be `c`. A term with no coefficient is not read.
+#[derive(Clone, Copy)]
 pub(in crate::cpu) struct Combination<T> {
-    pub alpha: Option<T>,
-    pub beta: Option<T>,
+    alpha: Option<T>,
+    beta: Option<T>,
 }
 
 impl<T: Scalar> Combination<T> {
@@ -32,7 +34,7 @@ impl<T: Scalar> Combination<T> {
 pub(in crate::cpu) unsafe fn scale<T: Scalar>(beta: T, c: &Mat<T>) {
     if beta != T::ONE {
         // SAFETY: the caller vouches for C.
-        unsafe { map::matrices(&Combination::new(T::ZERO, beta), [c; 3], Threads::ONE) }
+        unsafe { map::matrices(Combination::new(T::ZERO, beta), [c; 3], Threads::ONE) }
     }
 }
 
@@ -78,7 +80,48 @@ impl<T: Scalar> Formula<T, 3> for Combination<T> {
     }
 }
 
+/// `y ← α·x + y` on `[y, x]`.
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct Accumulation<T>(pub T);
+
+impl<T: Scalar> Formula<T, 2> for Accumulation<T> {
+    #[inline(always)]
+    unsafe fn apply<L: Lanes<T>>(&self, lanes: L, [y, x]: [Line<T>; 2], range: Range<usize>) {
+        let alpha = lanes.multiplier(self.0, x.conj);
+        // SAFETY: the spans cover `range`.
+        lanes.for_each(
+            range,
+            #[inline(always)]
+            |span| unsafe {
+                lanes.store(
+                    y,
+                    span,
+                    lanes.scaled_add(lanes.load(x, span), alpha, lanes.load(y, span)),
+                );
+            },
+        );
+    }
+}
+
+/// `x ← α·x`, even if α is zero.
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct Scaling<T>(pub T);
+
+impl<T: Scalar> Formula<T, 1> for Scaling<T> {
+    #[inline(always)]
+    unsafe fn apply<L: Lanes<T>>(&self, lanes: L, [x]: [Line<T>; 1], range: Range<usize>) {
+        let alpha = lanes.multiplier(self.0, false);
+        // SAFETY: the spans cover `range`.
+        lanes.for_each(
+            range,
+            #[inline(always)]
+            |span| unsafe { lanes.store(x, span, lanes.scaled(lanes.load(x, span), alpha)) },
+        );
+    }
+}
+
 /// `c ← a·x` on `[c, a, x]`, where `x` may be one repeated element.
+#[derive(Clone, Copy)]
 pub(in crate::cpu) struct Multiplication;
 
 impl<T: Scalar> Formula<T, 3> for Multiplication {
@@ -104,6 +147,7 @@ impl<T: Scalar> Formula<T, 3> for Multiplication {
 }
 
 /// `(x, y) ← (y, x)`.
+#[derive(Clone, Copy)]
 pub(in crate::cpu) struct Exchange;
 
 impl<T: Scalar> Formula<T, 2> for Exchange {
@@ -123,6 +167,7 @@ impl<T: Scalar> Formula<T, 2> for Exchange {
 }
 
 /// `(x, y) ← H·(x, y)`, with H given by rows.
+#[derive(Clone, Copy)]
 pub(in crate::cpu) struct Rotation<T>(pub [T; 4]);
 
 impl<T: Scalar> Formula<T, 2> for Rotation<T> {

@@ -6,14 +6,15 @@ use ferroblas_kernels::{Mat, Storage};
 
 use crate::Scalar;
 use crate::cpu::overlap;
-use crate::cpu::simd::{Kernel, Lanes, Line, dispatch, padded};
+use crate::cpu::simd::{Kernel, Lanes, dispatch, padded};
+use crate::cpu::strided::Line;
 use crate::cpu::threads::{Cost, Threads, pieces};
 
 /// The side of the blocks in which an input that lies the other way stays in the nearest cache.
 const BLOCK: usize = 32;
 
 /// What happens at each position of `N` operands, the first of which is an output.
-pub(in crate::cpu) trait Formula<T: Scalar, const N: usize>: Sync {
+pub(in crate::cpu) trait Formula<T: Scalar, const N: usize>: Copy + Sync {
     /// Whether the formula can take packs from `lines`.
     #[inline(always)]
     fn suits_packs(lines: &[Line<T>; N]) -> bool {
@@ -31,7 +32,7 @@ pub(in crate::cpu) trait Formula<T: Scalar, const N: usize>: Sync {
 /// The operands are valid for what the formula does with them.
 #[inline]
 pub(in crate::cpu) unsafe fn matrices<T: Scalar, const N: usize>(
-    formula: &impl Formula<T, N>,
+    formula: impl Formula<T, N>,
     mats: [&Mat<T>; N],
     threads: Threads,
 ) {
@@ -39,10 +40,10 @@ pub(in crate::cpu) unsafe fn matrices<T: Scalar, const N: usize>(
     // SAFETY: the caller vouches for the operands, and each case has the same elements.
     unsafe {
         if cols == 1 {
-            lines(formula, mats.map(|mat| Line::column(mat, 0)), rows, threads);
+            Map::new(formula, mats.map(|mat| Line::column(mat, 0)), rows).apply(threads);
         } else if mats.iter().all(|mat| mat.layout.is_contiguous()) {
             let whole = |mat| Line { stride: 1, ..Line::column(mat, 0) };
-            lines(formula, mats.map(whole), rows * cols, threads);
+            Map::new(formula, mats.map(whole), rows * cols).apply(threads);
         } else if mats[0].layout.is_row_major() {
             columns(formula, mats.map(|mat| mat.t()).each_ref(), threads);
         } else {
@@ -51,25 +52,8 @@ pub(in crate::cpu) unsafe fn matrices<T: Scalar, const N: usize>(
     }
 }
 
-/// Applies `formula` to the first `len` elements of `lines`.
-///
-/// # Safety
-/// As for [`matrices`].
-#[inline]
-pub(in crate::cpu) unsafe fn lines<T: Scalar, const N: usize>(
-    formula: &impl Formula<T, N>,
-    lines: [Line<T>; N],
-    len: usize,
-    threads: Threads,
-) {
-    let team = threads.team(Cost::streaming::<T>(len), usize::MAX);
-    // SAFETY: the shares are disjoint parts of the caller's elements.
-    let work = |share| unsafe { run(formula, lines, team.share(share, len, padded::<T>(1))) };
-    team.reduce(work, |(), ()| ());
-}
-
 unsafe fn columns<T: Scalar, const N: usize>(
-    formula: &impl Formula<T, N>,
+    formula: impl Formula<T, N>,
     mats: [&Mat<T>; N],
     threads: Threads,
 ) {
@@ -87,8 +71,9 @@ unsafe fn columns<T: Scalar, const N: usize>(
             for rows in pieces(0..rows, height) {
                 for col in cols.clone() {
                     let rows = overlap(rows.clone(), output.stored_rows(col));
+                    let lines = mats.map(|mat| Line::column(mat, col));
                     // SAFETY: these rows are stored, and no other share has this column.
-                    unsafe { run(formula, mats.map(|mat| Line::column(mat, col)), rows) };
+                    unsafe { Map { formula, lines, range: rows }.alone() };
                 }
             }
         }
@@ -96,23 +81,50 @@ unsafe fn columns<T: Scalar, const N: usize>(
     team.reduce(work, |(), ()| ());
 }
 
-#[inline]
-unsafe fn run<T: Scalar, F: Formula<T, N>, const N: usize>(
-    formula: &F,
-    lines: [Line<T>; N],
-    range: Range<usize>,
-) {
-    // SAFETY: the formula says whether these lines suit packs.
-    unsafe { dispatch(F::suits_packs(&lines), &Application { formula, lines, range }) }
-}
-
-struct Application<'f, F, T, const N: usize> {
-    formula: &'f F,
+/// A formula over some elements of lines.
+pub(in crate::cpu) struct Map<F, T, const N: usize> {
+    formula: F,
     lines: [Line<T>; N],
     range: Range<usize>,
 }
 
-impl<T: Scalar, F: Formula<T, N>, const N: usize> Kernel<T> for Application<'_, F, T, N> {
+impl<T: Scalar, F: Formula<T, N>, const N: usize> Map<F, T, N> {
+    /// Over the first `len` elements.
+    #[inline(always)]
+    pub fn new(formula: F, lines: [Line<T>; N], len: usize) -> Self {
+        Self { formula, lines, range: 0..len }
+    }
+
+    /// # Safety
+    /// As for [`matrices`].
+    #[inline]
+    pub unsafe fn apply(&self, threads: Threads) {
+        // SAFETY: the requirements are the same.
+        unsafe { if self.cost().is_small() { self.alone() } else { self.shared(threads) } }
+    }
+
+    #[inline(always)]
+    fn cost(&self) -> Cost {
+        Cost::streaming::<T>(self.range.end)
+    }
+
+    #[inline(never)]
+    unsafe fn shared(&self, threads: Threads) {
+        let team = threads.team(self.cost(), usize::MAX);
+        let part =
+            |share| Self { range: team.share(share, self.range.end, padded::<T>(1)), ..*self };
+        // SAFETY: the shares are disjoint parts of the caller's elements.
+        team.reduce(|share| unsafe { part(share).alone() }, |(), ()| ());
+    }
+
+    #[inline(always)]
+    unsafe fn alone(&self) {
+        // SAFETY: the formula says whether these lines suit packs.
+        unsafe { dispatch(F::suits_packs(&self.lines), self) }
+    }
+}
+
+impl<T: Scalar, F: Formula<T, N>, const N: usize> Kernel<T> for Map<F, T, N> {
     type Output = ();
 
     #[inline(always)]

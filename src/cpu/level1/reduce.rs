@@ -8,14 +8,15 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use ferroblas_kernels::accumulate::{Candidate, Extreme, SumOfSquares};
 
-use crate::cpu::simd::{Arithmetic, Kernel, Lanes, Line, Products, Span, dispatch};
+use crate::cpu::simd::{Arithmetic, Kernel, Lanes, Products, Span, dispatch};
+use crate::cpu::strided::Line;
 use crate::cpu::threads::{Cost, Threads, pieces};
 use crate::{Element, Real, Scalar};
 
 const CHUNK: usize = 4096;
 
 /// Merges what `chunk` makes of each chunk of `0..len`, in order.
-#[inline]
+#[inline(never)]
 fn over_chunks<T, R: Copy + Send + Sync>(
     len: usize,
     empty: R,
@@ -27,20 +28,27 @@ fn over_chunks<T, R: Copy + Send + Sync>(
     team.reduce(work, &merge)
 }
 
-/// `Σ xᵢ·yᵢ`.
-///
-/// # Safety
-/// Both have `len` readable elements.
-pub(in crate::cpu) unsafe fn dot<T: Scalar>(x: Line<T>, y: Line<T>, len: usize) -> T {
-    // SAFETY: the chunks lie within the vectors.
-    let chunk = |range| unsafe { dispatch(x.stride == 1 && y.stride == 1, &Dot { x, y, range }) };
-    over_chunks::<T, _>(len, T::ZERO, chunk, |a, b| a + b)
+/// `Σ xᵢ·yᵢ` over a range.
+pub(in crate::cpu) struct Dot<T> {
+    pub x: Line<T>,
+    pub y: Line<T>,
+    pub range: Range<usize>,
 }
 
-struct Dot<T> {
-    x: Line<T>,
-    y: Line<T>,
-    range: Range<usize>,
+/// # Safety
+/// The range starts at 0, and its elements are readable.
+pub(in crate::cpu) unsafe fn dot<T: Scalar>(all: &Dot<T>) -> T {
+    // SAFETY: the chunks lie within the vectors.
+    let one = |dot: &Dot<T>| unsafe { dispatch(dot.x.stride == 1 && dot.y.stride == 1, dot) };
+    match all.range.end {
+        ..=CHUNK => one(all),
+        len => over_chunks::<T, _>(
+            len,
+            T::ZERO,
+            move |range| one(&Dot { range, ..*all }),
+            |a, b| a + b,
+        ),
+    }
 }
 
 impl<T: Scalar> Kernel<T> for Dot<T> {
@@ -50,6 +58,7 @@ impl<T: Scalar> Kernel<T> for Dot<T> {
     unsafe fn run<L: Lanes<T>>(&self, lanes: L) -> T {
         let Self { x, y, .. } = *self;
         let sums = lanes.fold(
+            x,
             self.range.clone(),
             Products::zeroed(),
             // SAFETY: the spans cover the range.
@@ -64,28 +73,63 @@ impl<T: Scalar> Kernel<T> for Dot<T> {
     }
 }
 
+/// The sum of the squares or the absolute values of all parts in a range.
+pub(in crate::cpu) struct SumOfParts<T, const SQUARED: bool> {
+    pub x: Line<T>,
+    pub range: Range<usize>,
+}
+
+impl<T: Scalar, const SQUARED: bool> SumOfParts<T, SQUARED> {
+    #[inline(always)]
+    unsafe fn plain(&self) -> T::Real {
+        // SAFETY: the caller vouches for the range.
+        unsafe { dispatch(self.x.stride == 1, self) }
+    }
+}
+
 /// `Σ |re xᵢ| + |im xᵢ|`.
 ///
 /// # Safety
-/// `x` has `len` readable elements.
-pub(in crate::cpu) unsafe fn absolute_sum<T: Scalar>(x: Line<T>, len: usize) -> T::Real {
+/// As for [`dot`].
+pub(in crate::cpu) unsafe fn absolute_sum<T: Scalar>(all: &SumOfParts<T, false>) -> T::Real {
     // SAFETY: the chunks lie within the vector.
-    let chunk = |range| unsafe { sum_of_parts::<T, false>(x, range) }.to_f64();
-    Real::from_f64(over_chunks::<T, _>(len, 0.0, chunk, |a, b| a + b))
+    unsafe {
+        let chunk = move |range| SumOfParts::<T, false> { range, x: all.x }.plain().to_f64();
+        match all.range.end {
+            ..=CHUNK => all.plain(),
+            len => Real::from_f64(over_chunks::<T, _>(len, 0.0, chunk, |a, b| a + b)),
+        }
+    }
 }
 
 /// `√Σ |xᵢ|²`.
 ///
 /// # Safety
-/// `x` has `len` readable elements.
-pub(in crate::cpu) unsafe fn norm<T: Scalar>(x: Line<T>, len: usize) -> T::Real {
-    // A plain sum in this range has not overflowed, and what underflowed in it is negligible.
-    let limit = T::Real::LARGE * T::Real::LARGE;
+/// As for [`dot`].
+pub(in crate::cpu) unsafe fn norm<T: Scalar>(all: &SumOfParts<T, true>) -> T::Real {
+    // SAFETY: the requirements are the same.
+    unsafe {
+        match (all.range.end <= CHUNK).then(|| all.plain()) {
+            Some(plain) if is_trustworthy(plain) => plain.sqrt(),
+            _ => careful_norm(all.x, all.range.end),
+        }
+    }
+}
+
+/// Whether a plain sum of squares has not overflowed, and what underflowed in it is negligible.
+#[inline(always)]
+fn is_trustworthy<R: Real>(sum: R) -> bool {
+    let limit = R::LARGE * R::LARGE;
+    (R::ONE / limit..limit).contains(&sum)
+}
+
+#[inline(never)]
+unsafe fn careful_norm<T: Scalar>(x: Line<T>, len: usize) -> T::Real {
     // SAFETY: the chunks lie within the vector.
     let chunk = |range: Range<usize>| unsafe {
-        let plain = sum_of_parts::<T, true>(x, range.clone());
-        if (T::Real::ONE / limit..limit).contains(&plain)
-            || sum_of_parts::<T, false>(x, range.clone()) == T::Real::ZERO
+        let plain = SumOfParts::<T, true> { x, range: range.clone() }.plain();
+        if is_trustworthy(plain)
+            || (SumOfParts::<T, false> { x, range: range.clone() }).plain() == T::Real::ZERO
         {
             (plain.to_f64(), None)
         } else {
@@ -99,24 +143,13 @@ pub(in crate::cpu) unsafe fn norm<T: Scalar>(x: Line<T>, len: usize) -> T::Real 
     Real::from_f64(scaled.map_or(plain.sqrt(), |scaled| scaled.with(plain.sqrt()).root()))
 }
 
-#[inline]
-unsafe fn sum_of_parts<T: Scalar, const SQUARED: bool>(x: Line<T>, range: Range<usize>) -> T::Real {
-    // SAFETY: the caller vouches for the range.
-    unsafe { dispatch(x.stride == 1, &SumOfParts::<T, SQUARED> { x, range }) }
-}
-
-/// The sum of the squares or the absolute values of all parts.
-struct SumOfParts<T, const SQUARED: bool> {
-    x: Line<T>,
-    range: Range<usize>,
-}
-
 impl<T: Scalar, const SQUARED: bool> Kernel<T> for SumOfParts<T, SQUARED> {
     type Output = T::Real;
 
     #[inline(always)]
     unsafe fn run<L: Lanes<T>>(&self, lanes: L) -> T::Real {
         let sums = lanes.fold(
+            self.x,
             self.range.clone(),
             L::Pack::zeroed(),
             #[inline(always)]
@@ -136,18 +169,23 @@ impl<T: Scalar, const SQUARED: bool> Kernel<T> for SumOfParts<T, SQUARED> {
     }
 }
 
-/// The winner among the first `len` elements.
+/// The position of the winner from 1, or 0 if there are no elements.
 ///
 /// # Safety
-/// They are readable.
-pub(in crate::cpu) unsafe fn search<T: Scalar>(
-    wanted: Extreme,
-    x: Line<T>,
-    len: usize,
-) -> Candidate {
-    // SAFETY: the chunks lie within the vector.
-    let chunk = |range| unsafe { dispatch(x.stride == 1, &Search { wanted, x, range }) };
-    over_chunks::<T, _>(len, Candidate::NONE, chunk, Candidate::merge)
+/// As for [`dot`].
+pub(in crate::cpu) unsafe fn search<T: Scalar>(all: &Search<T>) -> u64 {
+    // SAFETY: the chunks lie within the vector, and so do their winners.
+    unsafe {
+        let one = |search: &Search<T>| dispatch(search.x.stride == 1, search);
+        let chunk = move |range| {
+            let index = one(&Search { range, ..*all });
+            Candidate::new(all.wanted, all.x.get(index), index)
+        };
+        match all.range.end {
+            1..=CHUNK => one(all) as u64 + 1,
+            len => over_chunks::<T, _>(len, Candidate::NONE, chunk, Candidate::merge).position(),
+        }
+    }
 }
 
 /// Finds the extreme magnitude of a range that is not empty, and then where it first occurs.
@@ -158,10 +196,10 @@ pub(in crate::cpu) struct Search<T> {
 }
 
 impl<T: Scalar> Kernel<T> for Search<T> {
-    type Output = Candidate;
+    type Output = usize;
 
     #[inline(always)]
-    unsafe fn run<L: Lanes<T>>(&self, lanes: L) -> Candidate {
+    unsafe fn run<L: Lanes<T>>(&self, lanes: L) -> usize {
         let Self { wanted, x, ref range } = *self;
         let one = T::Real::ONE;
         // With this sign the wanted magnitude is the greatest.
@@ -171,6 +209,7 @@ impl<T: Scalar> Kernel<T> for Search<T> {
         unsafe {
             // A sum of magnitudes is a NaN only if one of them is.
             let (best, sum) = lanes.fold(
+                x,
                 range.clone(),
                 (worst, L::Pack::zeroed()),
                 #[inline(always)]
@@ -184,23 +223,27 @@ impl<T: Scalar> Kernel<T> for Search<T> {
                 #[inline(always)]
                 |a, b| (lanes.max(a.0, b.0), lanes.add(a.1, b.1)),
             );
-            let (extreme, mut start) = (lanes.greatest(best).abs(), range.start);
-            let has_nan = lanes.sum(sum).re().is_nan();
-            while !has_nan
-                && start + L::LEN < range.end
-                && !lanes.any_equal(
-                    lanes.abs1(lanes.load(x, Span::whole(start))),
-                    lanes.splat_part(extreme),
-                )
-            {
+            if lanes.any_nan(sum) {
+                return range
+                    .clone()
+                    .find(|&index| x.get(index).abs1().is_nan())
+                    .unwrap_or(range.start);
+            }
+            let (extreme, mut start) = (lanes.splat_part(lanes.greatest(best).abs()), range.start);
+            // Unused lanes come last, so a zero in one never comes before the winner.
+            loop {
+                let is_last = start + L::LEN >= range.end;
+                let pack = if is_last {
+                    lanes.load(x, lanes.span(start, range.end))
+                } else {
+                    lanes.load(x, Span::whole(start))
+                };
+                let lane = lanes.first_equal(lanes.abs1(pack), extreme);
+                if is_last || lane < L::LEN {
+                    return start + lane;
+                }
                 start += L::LEN;
             }
-            let wins = |&index: &usize| match x.get(index).abs1() {
-                size if has_nan => size.is_nan(),
-                size => size == extreme,
-            };
-            let index = (start..range.end).find(wins).expect("the extreme is one of the elements");
-            Candidate::new(wanted, x.get(index), index)
         }
     }
 }

@@ -10,19 +10,12 @@ mod update;
 
 use std::ops::Range;
 
-use ferroblas_kernels::{Layout, Mat};
-pub(super) use product::multiply;
+use ferroblas_kernels::Layout;
+pub(super) use product::{MatVec, multiply};
 pub(super) use solve::solve;
-pub(super) use update::update;
+pub(super) use update::{Outer, Update, update};
 
 use super::threads::{Cost, Team, Threads};
-use crate::Element;
-
-/// `a` or its transpose, whichever has the better columns, and whether it is the transpose.
-#[inline]
-fn by_columns<T: Element>(a: &Mat<T>) -> (Mat<T>, bool) {
-    if a.layout.is_row_major() { (a.t(), true) } else { (*a, false) }
-}
 
 /// A bound on the number of stored elements.
 #[inline]
@@ -42,21 +35,37 @@ struct Hand {
 impl Hand {
     const GROUP: usize = 32;
 
+    const ALL: Self = Self { share: 0, shares: 1 };
+
+    /// That of one pass over a matrix.
+    #[inline(always)]
+    fn cost<T>(layout: &Layout) -> Cost {
+        Cost::streaming::<T>(stored_count(layout))
+    }
+
     /// At most `limit` threads for one pass over a matrix.
-    #[inline]
-    fn team<T>(layout: &Layout, threads: Threads, limit: usize) -> Team {
+    #[inline(always)]
+    fn team<T>(layout: &Layout, threads: Threads, limit: impl FnOnce() -> usize) -> Team {
+        let cost = Self::cost::<T>(layout);
         threads.team(
-            Cost::streaming::<T>(stored_count(layout)),
-            limit.min(layout.cols.len / Self::GROUP),
+            cost,
+            if cost.is_small() { 1 } else { limit().min(layout.cols.len / Self::GROUP) },
         )
+    }
+
+    /// Calls `work` with the hand of each thread.
+    #[inline(always)]
+    fn deal(team: Team, work: impl Fn(Self) + Sync) {
+        team.reduce(move |share| work(Self { share, shares: team.size }), |(), ()| ());
     }
 
     #[inline(always)]
     fn groups(self, cols: usize) -> impl Iterator<Item = Range<usize>> {
-        let mut start = self.share * Self::GROUP;
+        let size = if self.shares == 1 { cols } else { Self::GROUP };
+        let mut start = self.share * size;
         std::iter::from_fn(move || {
-            let group = start..cols.min(start + Self::GROUP);
-            start += self.shares * Self::GROUP;
+            let group = start..cols.min(start + size);
+            start += self.shares * size;
             (!group.is_empty()).then_some(group)
         })
     }

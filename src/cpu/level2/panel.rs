@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use ferroblas_kernels::Mat;
 
 use crate::Scalar;
-use crate::cpu::simd::{Arithmetic, Lanes, Line, Products, Span};
+use crate::cpu::simd::{Arithmetic, Lanes, Products, Span};
+use crate::cpu::strided::{Columns, Diagonals, Line};
 
 /// The columns in a full panel.
 pub(super) const WIDTH: usize = 4;
 
+/// The elements of `W` columns that are in `rows`, and on the `diagonals` if there are any.
 pub(super) struct Panel<T, const W: usize> {
     columns: [Line<T>; W],
-    /// The part of each column that counts. Neither end falls from one column to the next.
-    rows: [Range<usize>; W],
+    first: usize,
+    rows: Range<usize>,
+    diagonals: Option<Diagonals>,
 }
 
 /// `sums ← sums + Σ column·factor`, where `sums` is contiguous and padded to whole packs.
@@ -32,14 +34,17 @@ pub(super) struct Gather<T> {
 }
 
 impl<T: Scalar, const W: usize> Panel<T, W> {
-    /// The columns from `first` on, each with the given stored `rows`.
+    /// The next of `source`, which are those from `first` on.
     #[inline(always)]
-    pub fn new(a: &Mat<T>, first: usize, rows: impl Fn(usize) -> Range<usize>) -> Self {
-        let mut panel = Self { columns: [Line::column(a, first); W], rows: [const { 0..0 }; W] };
-        for j in 0..W {
-            (panel.columns[j], panel.rows[j]) = (Line::column(a, first + j), rows(first + j));
-        }
-        panel
+    pub fn new(
+        source: &mut Columns<T>,
+        first: usize,
+        rows: Range<usize>,
+        diagonals: Option<Diagonals>,
+    ) -> Self {
+        let mut columns = [source.advance(); W];
+        (1..W).for_each(|j| columns[j] = source.advance());
+        Self { columns, first, rows, diagonals }
     }
 
     /// Element `row` of the panel's column `col`.
@@ -54,12 +59,12 @@ impl<T: Scalar, const W: usize> Panel<T, W> {
 
     /// Does either or both in one pass, and gives the products of `gather`.
     ///
-    /// Packs start at multiples of their length whatever the rows are, so a pack of `sums` that one
-    /// panel stores is forwarded whole to the next. Lanes outside a column's rows are left as they were.
+    /// Packs of `sums` start at multiples of their length whatever the rows are, so what one panel
+    /// stores is forwarded whole to the next. Lanes outside a column are left as they were.
     ///
     /// # Safety
-    /// The rows are readable in the columns and valid in the vectors, and the columns are
-    /// contiguous unless `L::LEN` is 1.
+    /// The elements are readable, their rows are valid in the vectors, and the columns are
+    /// contiguous unless `L::LEN` is 1. With no diagonals, the rows start at 0.
     #[inline(always)]
     pub unsafe fn sweep<L: Lanes<T>>(
         &self,
@@ -67,8 +72,14 @@ impl<T: Scalar, const W: usize> Panel<T, W> {
         scatter: Option<Scatter<T, W>>,
         gather: Option<Gather<T>>,
     ) -> [T; W] {
-        let all = self.rows[0].start..self.rows[W - 1].end;
-        let common = self.rows[W - 1].start..self.rows[0].end;
+        let Self { first, ref rows, diagonals, .. } = *self;
+        let rows_of = |col| diagonals.map_or(rows.clone(), |diagonals| diagonals.rows(col, rows));
+        let (left, right) = (rows_of(first), rows_of(first + W - 1));
+        let (all, common) = (left.start..right.end, right.start..left.end);
+        let mut totals = [T::ZERO; W];
+        if all.is_empty() {
+            return totals;
+        }
         let mut factors = [lanes.multiplier(T::ZERO, false); W];
         if let Some(scatter) = scatter {
             for j in 0..W {
@@ -78,8 +89,8 @@ impl<T: Scalar, const W: usize> Panel<T, W> {
         let (zero, mut products) = (L::Pack::zeroed(), [Products::zeroed(); W]);
         let mut step = {
             #[inline(always)]
-            |start: usize, is_ragged: bool| {
-                let whole = Span::whole(start);
+            |used: Span<L::Mask>, spans: [Span<L::Mask>; W]| {
+                let whole = Span::whole(used.start);
                 // SAFETY: ragged packs are masked to the rows, but for `sums`, which is padded.
                 unsafe {
                     let mut sums = if let Some(Scatter { sums, .. }) = scatter {
@@ -87,22 +98,20 @@ impl<T: Scalar, const W: usize> Panel<T, W> {
                     } else {
                         zero
                     };
-                    let used = if is_ragged { lanes.span(start, &all) } else { whole };
                     let x = if let Some(Gather { x, .. }) = gather {
                         lanes.load(x, used)
                     } else {
                         zero
                     };
                     for j in 0..W {
-                        let span = if is_ragged { lanes.span(start, &self.rows[j]) } else { whole };
-                        let column = lanes.load(self.columns[j], span);
+                        let column = lanes.load(self.columns[j], spans[j]);
                         if scatter.is_some() {
-                            sums =
-                                lanes.select(span, lanes.times_add(column, factors[j], sums), sums);
+                            let new = lanes.times_add(column, factors[j], sums);
+                            sums = lanes.select(spans[j], new, sums);
                         }
                         if gather.is_some() {
-                            products[j] =
-                                lanes.accumulate(products[j], column, lanes.select(span, x, zero));
+                            let x = lanes.select(spans[j], x, zero);
+                            products[j] = lanes.accumulate(products[j], column, x);
                         }
                     }
                     if let Some(scatter) = scatter {
@@ -111,19 +120,22 @@ impl<T: Scalar, const W: usize> Panel<T, W> {
                 }
             }
         };
-        let mut start = if all.is_empty() { all.end } else { all.start - all.start % L::LEN };
-        while start < all.end {
-            if common.start <= start && start + L::LEN <= common.end {
+        let mut start = all.start - if scatter.is_some() { all.start % L::LEN } else { 0 };
+        loop {
+            if common.start <= start {
                 while start + L::LEN <= common.end {
-                    step(start, false);
+                    step(Span::whole(start), [Span::whole(start); W]);
                     start += L::LEN;
                 }
-            } else {
-                step(start, true);
-                start += L::LEN;
             }
+            if start >= all.end {
+                break;
+            }
+            let used = lanes.span(start, all.end);
+            let Some(diagonals) = diagonals else { break step(used, [used; W]) };
+            step(used, lanes.spans(start, rows, diagonals, first));
+            start += L::LEN;
         }
-        let mut totals = [T::ZERO; W];
         if let Some(gather) = gather {
             for j in 0..W {
                 totals[j] = lanes.total(products[j], gather.conj);

@@ -1,129 +1,183 @@
 //! A matrix in any storage times a vector.
 
-use ferroblas_kernels::{Mat, Structure};
+use std::ptr;
+
+use ferroblas_kernels::{Mat, Storage, Structure};
 
 use super::panel::{Gather, Panel, Scatter, WIDTH};
-use super::{Hand, by_columns, stored_count};
+use super::{Hand, stored_count};
 use crate::cpu::level1::formulas::Combination;
-use crate::cpu::level1::map;
+use crate::cpu::level1::map::Map;
+use crate::cpu::level3::Tiles;
 use crate::cpu::scratch::Scratch;
-use crate::cpu::simd::{Kernel, Lanes, Line, dispatch};
+use crate::cpu::simd::{Kernel, Lanes, dispatch};
+use crate::cpu::strided::{Columns, Diagonals, Grid, Line};
 use crate::cpu::threads::Threads;
 use crate::{Result, Scalar};
 
-/// `y ← α·A·x + β·y`. `x` is read before `y` is written, so they may be the same.
-///
+/// The most bytes of A for which sums in registers beat passes down whole columns.
+const SMALL_BYTES: usize = 256 << 10;
+
+/// `y ← α·A·x + β·y`. If A is a triangle, `x` may be `y`.
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct MatVec<'a, T> {
+    pub alpha: T,
+    pub a: &'a Mat<T>,
+    pub x: Line<T>,
+    pub beta: T,
+    pub y: Line<T>,
+}
+
 /// # Safety
-/// A and `x` are readable and `y` is writable, with lengths that fit A.
+/// A and `x` are readable and `y` is writable, with lengths that fit A, which is not empty.
 pub(in crate::cpu) unsafe fn multiply<T: Scalar>(
-    alpha: T,
-    a: &Mat<T>,
-    x: Line<T>,
-    beta: T,
-    y: Line<T>,
+    product: &MatVec<'_, T>,
     threads: Threads,
 ) -> Result<()> {
-    let (len, depth) = a.layout.shape();
-    let (a, transposed) = by_columns(a);
-    // Each thread sums into a vector of its own, which must be small beside its share of A.
-    let team = Hand::team::<T>(&a.layout, threads, stored_count(&a.layout) / len / 16);
-    let (mut packed, mut workspace) = (Scratch::new(), Scratch::new());
-    let sums = workspace.matrix(len, team.size)?;
-    // SAFETY: the caller vouches for the operands, and each share has its own column of `sums`.
+    let MatVec { a: Mat { layout, .. }, x, y, .. } = product;
+    let is_small = layout.storage() == Storage::Dense
+        && layout.rows.len * layout.cols.len <= SMALL_BYTES / size_of::<T>();
+    // SAFETY: the requirements are the same.
     unsafe {
-        let x = packed.plain(x, depth)?;
-        let work = |share| {
-            let (sums, hand) = (Line::column(&sums, share), Hand { share, shares: team.size });
-            let contiguous = a.layout.rows.steps_by(1);
-            if a.layout.is_mirrored() {
-                // The transpose of a Hermitian matrix is its conjugate.
-                let flip = transposed && a.layout.structure == Structure::Hermitian;
-                let a = &if flip { a.conj() } else { a };
-                dispatch(contiguous, &Pass::<T, true, true> { a, x, sums, hand });
-            } else if transposed {
-                dispatch(contiguous, &Pass::<T, false, true> { a: &a, x, sums, hand });
-            } else {
-                dispatch(contiguous, &Pass::<T, true, false> { a: &a, x, sums, hand });
-            }
+        if is_small && layout.rows.stride == 1 && y.stride == 1 {
+            Tiles::of_vector(product).multiply()
+        } else if is_small && layout.cols.stride == 1 && x.stride == 1 && !x.conj {
+            let (a, x, sums) = (&product.a.t(), Line::contiguous(x.origin), ptr::null_mut());
+            dispatch(true, &Pass::<T, false, true, true> { product, a, x, sums, hand: Hand::ALL });
+            Ok(())
+        } else {
+            by_panels(product, threads)
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Result<()> {
+    let a = product.a;
+    let ((len, depth), structure) = (a.layout.shape(), a.layout.structure);
+    let (transposed, mirrored) = (a.layout.is_row_major(), a.layout.is_mirrored());
+    // The transpose of a mirrored matrix is itself, or its conjugate.
+    let a = if transposed { &a.mirrored_as(structure) } else { a };
+    let (scatters, gathers) = (mirrored || !transposed, mirrored || transposed);
+    // Each thread sums into a vector of its own, which must be small beside its share of A.
+    let limit = || if scatters { stored_count(&a.layout) / len / 16 } else { usize::MAX };
+    let (team, contiguous) =
+        (Hand::team::<T>(&a.layout, threads, limit), a.layout.rows.steps_by(1));
+    let (mut packed, mut workspace) = (Scratch::new(), Scratch::new());
+    // SAFETY: the caller vouches for the operands. Each share has its own column of `sums`, and
+    // the elements of `y` that belong to its columns of A.
+    unsafe {
+        let x = if gathers && product.x.origin == product.y.origin {
+            packed.copy_of_line(product.x, depth)?
+        } else {
+            packed.plain(product.x, depth)?
         };
-        team.reduce(work, |(), ()| ());
+        if !scatters {
+            Hand::deal(team, move |hand| {
+                let sums = ptr::null_mut();
+                dispatch(contiguous, &Pass::<T, false, true, false> { product, a, x, sums, hand })
+            });
+            return Ok(());
+        }
+        let sums = Grid::new(&workspace.zeros(len, team.size)?);
+        Hand::deal(team, move |hand| {
+            let sums = sums.at(0, hand.share);
+            if mirrored {
+                dispatch(contiguous, &Pass::<T, true, true, false> { product, a, x, sums, hand });
+            } else {
+                dispatch(contiguous, &Pass::<T, true, false, false> { product, a, x, sums, hand });
+            }
+        });
+        let y = Line { conj: false, ..product.y };
         for share in 0..team.size {
-            let combination = Combination::new(alpha, if share == 0 { beta } else { T::ONE });
-            map::lines(&combination, [y, Line::column(&sums, share), y], len, Threads::ONE);
+            let beta =
+                if share == 0 && structure == Structure::Plain { product.beta } else { T::ONE };
+            let lines = [y, Line::contiguous(sums.at(0, share)), y];
+            Map::new(Combination::new(product.alpha, beta), lines, len).apply(Threads::ONE);
         }
     }
     Ok(())
 }
 
-/// Adds to `sums` what some columns give to `A·x` if `SCATTER` is set and to `Aᵀ·x` if `GATHER`
-/// is. A mirrored matrix takes both.
-struct Pass<'a, T, const SCATTER: bool, const GATHER: bool> {
+/// One pass over some columns of `a`. `SCATTER` adds their part of `a·x` to `sums`, and `GATHER`
+/// finishes their elements of `y` with `aᵀ·x`. A mirrored matrix takes both. A unit diagonal goes
+/// to `y` either way. `DENSE` only saves the work of finding where each column ends.
+struct Pass<'a, T, const SCATTER: bool, const GATHER: bool, const DENSE: bool> {
+    product: &'a MatVec<'a, T>,
+    /// The product's A or its transpose.
     a: &'a Mat<T>,
+    /// The product's x, contiguous.
     x: Line<T>,
-    sums: Line<T>,
+    sums: *mut T,
     hand: Hand,
 }
 
-impl<T: Scalar, const SCATTER: bool, const GATHER: bool> Kernel<T>
-    for Pass<'_, T, SCATTER, GATHER>
+impl<T: Scalar, const SCATTER: bool, const GATHER: bool, const DENSE: bool> Kernel<T>
+    for Pass<'_, T, SCATTER, GATHER, DENSE>
 {
     type Output = ();
 
     #[inline(always)]
     unsafe fn run<L: Lanes<T>>(&self, lanes: L) {
-        for mut group in self.hand.groups(self.a.cols()) {
+        let layout = &self.a.layout;
+        let diagonals =
+            (!DENSE).then(|| Diagonals::of(layout, layout.structure == Structure::Plain));
+        for mut group in self.hand.groups(layout.cols.len) {
+            let columns = Columns::new(self.a, group.start);
+            let columns = &mut if DENSE { columns.evenly_spaced() } else { columns };
             // SAFETY: the panels lie within the matrix.
             unsafe {
-                while group.len() >= WIDTH {
-                    self.panel::<L, WIDTH>(lanes, group.start);
+                while group.start + WIDTH <= group.end {
+                    self.panel::<L, WIDTH>(lanes, columns, group.start, diagonals);
                     group.start += WIDTH;
                 }
                 for col in group {
-                    self.panel::<L, 1>(lanes, col);
+                    self.panel::<L, 1>(lanes, columns, col, diagonals);
                 }
             }
         }
     }
 }
 
-impl<T: Scalar, const SCATTER: bool, const GATHER: bool> Pass<'_, T, SCATTER, GATHER> {
+impl<T: Scalar, const SCATTER: bool, const GATHER: bool, const DENSE: bool>
+    Pass<'_, T, SCATTER, GATHER, DENSE>
+{
     #[inline(always)]
-    unsafe fn panel<L: Lanes<T>, const W: usize>(&self, lanes: L, first: usize) {
-        let (a, layout) = (self.a, &self.a.layout);
-        let (x, sums) = (Line::contiguous(self.x.origin), Line::contiguous(self.sums.origin));
-        let panel = Panel::<T, W>::new(
-            a,
-            first,
-            #[inline(always)]
-            |col| match layout.stored_rows(col) {
-                rows if !(SCATTER && GATHER) => rows,
-                rows if layout.is_lower() => col + 1..rows.end,
-                rows => rows.start..col,
-            },
-        );
-        let gather = Gather { x, conj: layout.conj != (layout.structure == Structure::Hermitian) };
-        // SAFETY: the rows are stored; `x` is as long as the side of A that it is indexed along,
-        // and so is `sums`; a matrix with a structure is square.
+    unsafe fn panel<L: Lanes<T>, const W: usize>(
+        &self,
+        lanes: L,
+        columns: &mut Columns<T>,
+        first: usize,
+        diagonals: Option<Diagonals>,
+    ) {
+        let (a, x) = (self.a, Line::contiguous(self.x.origin));
+        let panel = Panel::<T, W>::new(columns, first, 0..a.rows(), diagonals);
+        let is_hermitian = T::IS_COMPLEX && a.layout.structure == Structure::Hermitian;
+        let gather = Gather { x, conj: a.layout.conj != is_hermitian };
+        let mut scatter = Scatter { factors: [T::ZERO; W], sums: Line::contiguous(self.sums) };
+        // SAFETY: the elements are stored; `x` is as long as the side of A that it is indexed
+        // along, and so are `sums` and `y`; a matrix with a structure is square.
         unsafe {
-            let mut scatter = Scatter { factors: [T::ZERO; W], sums };
             if SCATTER {
-                scatter.factors = *x.at(first).cast();
+                (0..W).for_each(|j| scatter.factors[j] = x.get(first + j));
             }
             let mut totals =
                 panel.sweep(lanes, SCATTER.then_some(scatter), GATHER.then_some(gather));
-            if layout.structure != Structure::Plain {
-                for (col, total) in (first..).zip(&mut totals) {
-                    *total += match layout.structure {
-                        Structure::UnitDiagonal => x.get(col),
-                        Structure::Hermitian => x.get(col).mul_real((*a.at(col, col)).re()),
-                        _ => x.get(col) * a.decode(*a.at(col, col)),
-                    };
+            if SCATTER && GATHER {
+                for j in 0..W {
+                    let (diagonal, x) = (panel.get(first + j, j), x.get(first + j));
+                    totals[j] +=
+                        if is_hermitian { x.mul_real(diagonal.re()) } else { x * diagonal };
                 }
+            } else if !DENSE && a.layout.structure == Structure::UnitDiagonal {
+                (0..W).for_each(|j| totals[j] += x.get(first + j));
             } else if !GATHER {
                 return;
             }
-            for (col, total) in (first..).zip(totals) {
-                *sums.at(col) += total;
+            let MatVec { alpha, beta, y, .. } = *self.product;
+            for j in 0..W {
+                let (new, y) = (totals[j].scaled(alpha), y.at(first + j));
+                *y = if beta == T::ZERO { new } else { new + (*y).scaled(beta) };
             }
         }
     }

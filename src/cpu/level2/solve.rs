@@ -1,30 +1,73 @@
 //! Substitution with a triangle in any storage.
 
-use ferroblas_kernels::{Mat, Structure};
+use ferroblas_kernels::{Mat, Storage, Structure};
 
-use super::by_columns;
 use super::panel::{Gather, Panel, Scatter, WIDTH};
-use crate::cpu::copy;
 use crate::cpu::scratch::Scratch;
-use crate::cpu::simd::{Kernel, Lanes, Line, dispatch};
+use crate::cpu::simd::{Kernel, Lanes, dispatch};
+use crate::cpu::strided::{Columns, Diagonals, Grid, Line};
 use crate::{Result, Scalar};
+
+/// The most diagonals beside the main one whose unknowns stay in registers.
+const NARROW: usize = 4;
 
 /// `x ← A⁻¹·x`.
 ///
 /// # Safety
-/// A is readable and `x` is writable, with a length that fits A.
+/// A is readable and `x` is writable, with a length that fits A, which is not empty.
 pub(in crate::cpu) unsafe fn solve<T: Scalar>(a: &Mat<T>, x: Line<T>) -> Result<()> {
-    let (a, transposed) = by_columns(a);
-    let (contiguous, mut workspace) = (a.layout.rows.steps_by(1), Scratch::new());
-    // SAFETY: the caller vouches for the operands, and the copy is padded.
+    let width = a.layout.below.max(a.layout.above).min(a.rows() - 1);
+    // SAFETY: the requirements are the same.
     unsafe {
-        let padded = workspace.copy_of_line(x, a.rows())?;
-        if transposed {
-            dispatch(contiguous, &Substitution::<T, true> { a: &a, x: padded });
-        } else {
-            dispatch(contiguous, &Substitution::<T, false> { a: &a, x: padded });
+        if width <= NARROW && a.layout.storage() != Storage::Packed {
+            by_rows(a, x, width);
+            return Ok(());
         }
-        copy::line(padded, x, 0..a.rows());
+        by_panels(a, x)
+    }
+}
+
+/// Each unknown waits for the last, so what counts is that they never go through memory.
+#[inline(always)]
+unsafe fn by_rows<T: Scalar>(a: &Mat<T>, x: Line<T>, width: usize) {
+    let (order, is_unit) = (a.rows(), a.layout.structure == Structure::UnitDiagonal);
+    let (mut lower, mut x) = (Grid::new(a), Grid::with_stride(x, 0));
+    if !a.layout.is_lower() {
+        (lower, x) = (lower.reverse_rows(order).reverse_cols(order), x.reverse_rows(order));
+    }
+    let mut latest = [T::ZERO; NARROW];
+    for i in 0..order {
+        // SAFETY: these elements are within the band and the matrix.
+        unsafe {
+            let mut unknown = *x.at(i, 0);
+            for back in (0..NARROW).rev() {
+                if back < width.min(i) {
+                    unknown -= lower.column(i - 1 - back).get(i) * latest[back];
+                }
+            }
+            if !is_unit {
+                unknown = unknown.divide(lower.column(i).get(i));
+            }
+            *x.at(i, 0) = unknown;
+            latest = [unknown, latest[0], latest[1], latest[2]];
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn by_panels<T: Scalar>(a: &Mat<T>, x: Line<T>) -> Result<()> {
+    let transposed = a.layout.is_row_major();
+    let a = if transposed { &a.t() } else { a };
+    let (contiguous, mut workspace) = (a.layout.rows.steps_by(1), Scratch::new());
+    // SAFETY: the caller vouches for the operands, and a copy is padded.
+    unsafe {
+        if transposed {
+            let work = workspace.plain(x, a.rows())?;
+            dispatch(contiguous, &Substitution::<T, true> { a, work, x });
+        } else {
+            let work = workspace.copy_of_line(x, a.rows())?;
+            dispatch(contiguous, &Substitution::<T, false> { a, work, x });
+        }
     }
     Ok(())
 }
@@ -33,6 +76,8 @@ pub(in crate::cpu) unsafe fn solve<T: Scalar>(a: &Mat<T>, x: Line<T>) -> Result<
 /// passes the new unknowns on, or for Aᵀ collects the earlier ones.
 struct Substitution<'a, T, const TRANSPOSED: bool> {
     a: &'a Mat<T>,
+    /// The right-hand side, contiguous. For A it is padded, and not `x`.
+    work: Line<T>,
     x: Line<T>,
 }
 
@@ -78,28 +123,21 @@ impl<T: Scalar, const TRANSPOSED: bool> Substitution<'_, T, TRANSPOSED> {
         lanes: L,
         first: usize,
     ) {
-        let (a, layout, x) = (self.a, &self.a.layout, Line::contiguous(self.x.origin));
-        let is_lower = FORWARD != TRANSPOSED;
+        let (a, layout, work) = (self.a, &self.a.layout, Line::contiguous(self.work.origin));
+        let rows = if FORWARD != TRANSPOSED { first + W..a.rows() } else { 0..first };
         let panel = Panel::<T, W>::new(
-            a,
+            &mut Columns::new(a, first),
             first,
-            #[inline(always)]
-            |col| {
-                let rows = layout.stored_rows(col);
-                if is_lower {
-                    first + W..rows.end.max(first + W)
-                } else {
-                    rows.start.min(first)..first
-                }
-            },
+            rows,
+            Some(Diagonals::of(layout, true)),
         );
         let nth = |step: usize| if FORWARD { step } else { W - 1 - step };
         // SAFETY: only stored elements are read: those of the panel, and those of the diagonal
         // block that are within the band.
         unsafe {
-            let mut unknowns: [T; W] = *x.at(first).cast();
+            let mut unknowns: [T; W] = *work.at(first).cast();
             if TRANSPOSED {
-                let known = panel.sweep(lanes, None, Some(Gather { x, conj: layout.conj }));
+                let known = panel.sweep(lanes, None, Some(Gather { x: work, conj: layout.conj }));
                 (0..W).for_each(|j| unknowns[j] -= known[j]);
             }
             for step in 0..W {
@@ -115,14 +153,13 @@ impl<T: Scalar, const TRANSPOSED: bool> Substitution<'_, T, TRANSPOSED> {
                     unknowns[i] = unknowns[i].divide(panel.get(first + i, i));
                 }
             }
-            if !TRANSPOSED {
-                panel.sweep(
-                    lanes,
-                    Some(Scatter { factors: unknowns.map(|value| -value), sums: x }),
-                    None,
-                );
+            if TRANSPOSED {
+                *work.at(first).cast() = unknowns;
+            } else {
+                let factors = unknowns.map(|value| -value);
+                panel.sweep(lanes, Some(Scatter { factors, sums: work }), None);
             }
-            *x.at(first).cast() = unknowns;
+            (0..W).for_each(|j| *self.x.at(first + j) = unknowns[j]);
         }
     }
 }

@@ -1,92 +1,131 @@
 //! Updates of rank one and two, in any storage.
 
-use bytemuck::Zeroable;
-use ferroblas_kernels::Mat;
+use ferroblas_kernels::{Mat, Structure};
 
 use super::Hand;
-use crate::cpu::product::Product;
 use crate::cpu::scratch::Scratch;
-use crate::cpu::simd::{Arithmetic, Kernel, Lanes, Line, dispatch};
+use crate::cpu::simd::{Arithmetic, Kernel, Lanes, dispatch};
+use crate::cpu::strided::{Columns, Diagonals, Line};
 use crate::cpu::threads::Threads;
 use crate::{Result, Scalar};
 
-/// `C ← β·C + Σ α·A·B` over `terms` that have one column in A, with the β and C of the first.
-///
+/// `α·column·row`.
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct Outer<T> {
+    pub alpha: T,
+    pub column: Line<T>,
+    pub row: Line<T>,
+}
+
+impl<T: Scalar> Outer<T> {
+    #[inline(always)]
+    fn transposed(self) -> Self {
+        Self { column: self.row, row: self.column, ..self }
+    }
+}
+
+/// `C ← C + Σ outer`.
+pub(in crate::cpu) struct Update<'a, T, const RANK: usize> {
+    pub outer: [Outer<T>; RANK],
+    pub c: &'a Mat<T>,
+}
+
+impl<'a, T: Scalar> Update<'a, T, 2> {
+    /// Adds `outer` and its image under the mirror of C.
+    #[inline(always)]
+    pub fn with_mirror(outer: Outer<T>, c: &'a Mat<T>) -> Self {
+        let (mut image, conj) = (outer.transposed(), c.layout.structure == Structure::Hermitian);
+        image.alpha = image.alpha.conj_if(conj);
+        image.column.conj ^= conj;
+        image.row.conj ^= conj;
+        Self { outer: [outer, image], c }
+    }
+}
+
 /// # Safety
-/// The operands are valid.
+/// The vectors are readable and fit the sides of C, which is writable and not empty.
 pub(in crate::cpu) unsafe fn update<T: Scalar, const RANK: usize>(
-    terms: [&Product<T>; RANK],
+    update: &Update<'_, T, RANK>,
     threads: Threads,
 ) -> Result<()> {
-    let transposed = terms[0].c.layout.is_row_major();
-    let c = &if transposed { terms[0].c.t() } else { terms[0].c };
-    let mut outer = terms.map(|term| {
-        let (column, row) = (Line::column(&term.a, 0), Line::column(&term.b.t(), 0));
-        let (column, row) = if transposed { (row, column) } else { (column, row) };
-        Outer { alpha: term.alpha, column, row }
-    });
+    let layout = &update.c.layout;
+    let is_ready =
+        layout.rows.stride == 1 && update.outer.iter().all(|outer| outer.column.stride == 1);
+    // SAFETY: the requirements are the same.
+    unsafe {
+        if is_ready
+            && layout.rows.growth == 0
+            && layout.rows.len > 1
+            && Hand::cost::<T>(layout).is_small()
+        {
+            dispatch(true, &Share { update, hand: Hand::ALL });
+            return Ok(());
+        }
+        prepare_and_share(update, threads)
+    }
+}
+
+#[inline(never)]
+unsafe fn prepare_and_share<T: Scalar, const RANK: usize>(
+    &Update { mut outer, c }: &Update<'_, T, RANK>,
+    threads: Threads,
+) -> Result<()> {
+    let transposed = c.layout.is_row_major();
+    let c = if transposed { &c.t() } else { c };
     let mut packed = [const { Scratch::new() }; RANK];
-    let team = Hand::team::<T>(&c.layout, threads, usize::MAX);
     // SAFETY: the caller vouches for the operands, and the shares have different columns.
     unsafe {
         for (outer, packed) in outer.iter_mut().zip(&mut packed) {
-            outer.column = packed.plain(outer.column, c.rows())?;
+            *outer = if transposed { outer.transposed() } else { *outer };
+            if outer.column.stride != 1 {
+                outer.column = packed.copy_of_line(outer.column, c.rows())?;
+            }
         }
-        let work = |share| {
-            let hand = Hand { share, shares: team.size };
-            dispatch(c.layout.rows.steps_by(1), &Update { outer, beta: terms[0].beta, c, hand });
-        };
-        team.reduce(work, |(), ()| ());
+        let (update, team) =
+            (&Update { outer, c }, Hand::team::<T>(&c.layout, threads, || usize::MAX));
+        Hand::deal(team, |hand| dispatch(c.layout.rows.steps_by(1), &Share { update, hand }));
     }
     Ok(())
 }
 
-/// `α·column·row`, with a contiguous column.
-#[derive(Clone, Copy)]
-struct Outer<T> {
-    alpha: T,
-    column: Line<T>,
-    row: Line<T>,
-}
-
-struct Update<'a, T, const RANK: usize> {
-    outer: [Outer<T>; RANK],
-    beta: T,
-    c: &'a Mat<T>,
+/// Some columns of an update whose column vectors are contiguous.
+struct Share<'a, T, const RANK: usize> {
+    update: &'a Update<'a, T, RANK>,
     hand: Hand,
 }
 
-impl<T: Scalar, const RANK: usize> Kernel<T> for Update<'_, T, RANK> {
+impl<T: Scalar, const RANK: usize> Kernel<T> for Share<'_, T, RANK> {
     type Output = ();
 
     #[inline(always)]
     unsafe fn run<L: Lanes<T>>(&self, lanes: L) {
-        let (outer, c) = (self.outer, *self.c);
-        let (beta, overwrites) = (lanes.multiplier(self.beta, false), self.beta == T::ZERO);
-        let mut factors = [beta; RANK];
+        let (outer, c) = (self.update.outer, *self.update.c);
+        let diagonals = Diagonals::of(&c.layout, true);
+        let mut factors = [lanes.multiplier(T::ZERO, false); RANK];
         for group in self.hand.groups(c.cols()) {
+            let mut columns = Columns::new(&c, group.start);
             for col in group {
-                let target = Line::column(&c, col);
+                let target = columns.advance();
                 // SAFETY: the spans cover the stored rows, and the vectors fit the sides of C.
                 unsafe {
                     for (factor, outer) in factors.iter_mut().zip(&outer) {
-                        *factor = lanes.multiplier(outer.row.get(col).scaled(outer.alpha), false);
+                        *factor = lanes
+                            .multiplier(outer.row.get(col).scaled(outer.alpha), outer.column.conj);
                     }
                     lanes.for_each(
-                        c.layout.stored_rows(col),
+                        diagonals.rows(col, &(0..c.rows())),
                         #[inline(always)]
                         |span| {
-                            let mut sum = if overwrites {
-                                L::Pack::zeroed()
-                            } else {
-                                lanes.scaled(lanes.load(target, span), beta)
-                            };
+                            let mut sum = lanes.load(target, span);
                             for (factor, outer) in factors.iter().zip(&outer) {
                                 sum = lanes.times_add(lanes.load(outer.column, span), *factor, sum);
                             }
                             lanes.store(target, span, sum);
                         },
                     );
+                    if T::IS_COMPLEX && c.layout.structure == Structure::Hermitian {
+                        *target.at(col) = (*target.at(col)).without_im();
+                    }
                 }
             }
         }

@@ -2,33 +2,41 @@
 
 use ferroblas_kernels::Storage;
 
-use super::{faer, small};
+use super::{Tiles, faer};
 use crate::cpu::product::Product;
 use crate::cpu::threads::{Team, Threads};
 use crate::{Result, Scalar};
 
-/// The most bytes of A for which tiles with no packing beat faer.
-const SMALL_BYTES: usize = 32 << 10;
-/// The most columns of A for which tiles beat panels on a vector.
-const SHORT_DEPTH: usize = 32;
+/// A size under this is short.
+const SHORT: usize = 64;
+/// The most bytes in an operand for which tiles beat faer, on Zen 5.
+const TILED_BYTES: usize = 48 << 10;
+/// The same for a product into a triangle, whose diagonal costs faer more.
+const TILED_TRIANGLE_BYTES: usize = 640 << 10;
 /// Shares of C start at multiples of this, which keeps faer's tiles whole.
 const GRANULE: usize = 16;
 
-/// Whether a product with one column is better taken as a tile than by Level 2.
-#[inline]
-pub(in crate::cpu) fn suits_tiles_as_vector<T: Scalar>(Product { a, c, .. }: &Product<T>) -> bool {
-    a.cols() <= SHORT_DEPTH
-        && a.layout.storage() == Storage::Dense
-        && a.layout.rows.steps_by(1)
-        && c.layout.rows.steps_by(1)
+/// Whether tiles on one thread are the best way, whatever other threads there are.
+#[inline(always)]
+pub(super) fn is_small<T: Scalar>(product: &Product<T>) -> bool {
+    (product.c.rows() | product.c.cols() | product.a.cols()) < SHORT
 }
 
 /// # Safety
 /// The operands are valid.
+#[inline(always)]
 pub(in crate::cpu) unsafe fn general<T: Scalar>(
     product: &Product<T>,
     threads: Threads,
 ) -> Result<()> {
+    // SAFETY: the requirements are the same.
+    unsafe {
+        if is_small(product) { Tiles::of(product).multiply() } else { share(product, threads) }
+    }
+}
+
+#[inline(never)]
+unsafe fn share<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<()> {
     let (rows, cols) = product.c.layout.shape();
     let team = threads.team(product.cost(), rows.max(cols) / GRANULE);
     // SAFETY: the shares are disjoint parts of C.
@@ -42,17 +50,17 @@ pub(in crate::cpu) unsafe fn general<T: Scalar>(
     }
 }
 
-#[inline]
 unsafe fn alone<T: Scalar>(product: &Product<T>) -> Result<()> {
-    let c = &product.c.layout;
-    let upright = if c.is_row_major() { &product.transposed() } else { product };
-    let a_bytes = (upright.a.rows() * upright.a.cols()).saturating_mul(size_of::<T>());
+    let ((m, n), k) = (product.c.layout.shape(), product.a.cols());
+    let is_dense = product.c.layout.storage() == Storage::Dense;
+    let limit = if is_dense { TILED_BYTES } else { TILED_TRIANGLE_BYTES } / size_of::<T>();
+    let short_sizes = [m, n, k].into_iter().filter(|&size| size < SHORT).count();
     // SAFETY: transposing keeps the operands.
     unsafe {
-        if c.cols.len == 1 || a_bytes <= SMALL_BYTES {
-            return small::multiply(upright);
+        if short_sizes >= 2 || (m.max(n) * k).max(m * n) <= limit {
+            return Tiles::of(product).multiply();
         }
-        faer::multiply(&if c.below == 0 { product.transposed() } else { *product });
+        faer::multiply(&if product.c.layout.below == 0 { product.transposed() } else { *product });
     }
     Ok(())
 }

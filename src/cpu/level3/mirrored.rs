@@ -1,13 +1,20 @@
 //! A symmetric or Hermitian matrix times a dense one.
 
-use super::halves;
+use ferroblas_kernels::Structure;
+
+use super::general::is_small;
+use super::{Tiles, halves};
+use crate::cpu::copy;
 use crate::cpu::product::Product;
 use crate::cpu::scratch::Scratch;
-use crate::cpu::threads::Threads;
+use crate::cpu::strided::{Grid, Line};
+use crate::cpu::threads::{Threads, pieces};
 use crate::{Result, Scalar};
 
 /// The largest diagonal block that is written out in full, which bounds the workspace.
 const BLOCK: usize = 256;
+/// The columns that are mirrored together; only their block on the diagonal goes element by element.
+const STRIP: usize = 8;
 /// The fewest columns that repay a thread's own pass over A.
 const COLS_PER_THREAD: usize = 64;
 
@@ -17,6 +24,12 @@ pub(in crate::cpu) unsafe fn mirrored<T: Scalar>(
     product: &Product<T>,
     threads: Threads,
 ) -> Result<()> {
+    // SAFETY: the requirements are the same.
+    unsafe { if is_small(product) { in_full(product, threads) } else { share(product, threads) } }
+}
+
+#[inline(never)]
+unsafe fn share<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<()> {
     let (order, cols) = product.c.layout.shape();
     let team = threads.team(product.cost(), cols / COLS_PER_THREAD);
     team.split(cols, 16, |cols| {
@@ -31,9 +44,8 @@ unsafe fn recurse<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<(
     let Product { a, b, c, .. } = *product;
     let (order, cols) = c.layout.shape();
     if order <= BLOCK {
-        let mut full = Scratch::new();
-        // SAFETY: the copy stands for A.
-        return unsafe { Product { a: full.copy_of(&a)?, ..*product }.run(threads) };
+        // SAFETY: the requirements are the same.
+        return unsafe { in_full(product, threads) };
     }
     let (mut first, mut second) = halves(order);
     if !a.layout.is_lower() {
@@ -59,4 +71,48 @@ unsafe fn recurse<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Multiplies by a copy of A that has both triangles.
+unsafe fn in_full<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<()> {
+    let (order, layout, mut workspace) = (product.a.rows(), &product.a.layout, Scratch::new());
+    let (is_hermitian, mut full) =
+        (layout.structure == Structure::Hermitian, workspace.matrix(order, order)?);
+    // The transpose of A is A or its conjugate, so it may stand in if it has the better columns.
+    let turns = layout.is_row_major();
+    full.layout.conj = layout.conj != (turns && is_hermitian);
+    let (from, to) = (Grid::new(&product.a), Grid::new(&full));
+    let (from, is_lower) =
+        if turns { (from.t(), !layout.is_lower()) } else { (from, layout.is_lower()) };
+    let mirror = |stored: T| stored.conj_if(is_hermitian);
+    // SAFETY: only the stored triangle is read, and the copy stands for A.
+    unsafe {
+        for cols in pieces(0..order, STRIP) {
+            for col in cols.clone() {
+                let diagonal = *from.at(col, col);
+                *to.at(col, col) = if is_hermitian { diagonal.without_im() } else { diagonal };
+                for row in if is_lower { col + 1..cols.end } else { cols.start..col } {
+                    let stored = *from.at(row, col);
+                    (*to.at(row, col), *to.at(col, row)) = (stored, mirror(stored));
+                }
+            }
+            let rows = if is_lower { cols.end..order } else { 0..cols.start };
+            if rows.is_empty() {
+                continue;
+            }
+            for col in cols.clone() {
+                copy::line(
+                    Line { conj: false, ..from.column(col) },
+                    Line::contiguous(to.at(0, col)),
+                    rows.clone(),
+                );
+            }
+            let image = |grid: Grid<T>| grid.starting_at(cols.start as isize, rows.start);
+            copy::grid(image(from.t()), image(to), (cols.len(), rows.len()), mirror);
+        }
+        if is_small(product) {
+            return Tiles::of(&Product { a: full, ..*product }).multiply();
+        }
+        Product { a: full, ..*product }.run(threads)
+    }
 }

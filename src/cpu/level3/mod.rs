@@ -13,8 +13,9 @@ mod triangular;
 
 use std::ops::Range;
 
-pub(super) use general::{general, suits_tiles_as_vector};
+pub(super) use general::general;
 pub(super) use mirrored::mirrored;
+pub(super) use small::Tiles;
 pub(super) use triangular::Triangular;
 
 /// Two halves of `0..len`, parted at a multiple of a pack where `len` allows it.

@@ -6,10 +6,11 @@
 use ferroblas_kernels::Structure;
 
 use super::Triangular;
-use super::tile::{self, COLS, Grid};
+use super::tile::{self, COLS};
 use crate::cpu::copy;
 use crate::cpu::scratch::Scratch;
 use crate::cpu::simd::{Arithmetic, Kernel, Lanes, Span, dispatch, padded};
+use crate::cpu::strided::Grid;
 use crate::cpu::threads::pieces;
 use crate::op::TriangularKind;
 use crate::{Result, Scalar};
@@ -21,7 +22,7 @@ pub(super) unsafe fn apply<T: Scalar>(
 ) -> Result<()> {
     let (order, width) = (a.rows(), b.cols().min(2 * padded::<T>(1)));
     let mut workspace = Scratch::new();
-    let strip = workspace.matrix(width, order)?;
+    let strip = workspace.zeros(width, order)?;
     let (mut triangle, mut x) = (Grid::new(&a.t()), Grid::new(&strip));
     if !a.layout.is_lower() {
         (triangle, x) = (triangle.reverse_rows(order).reverse_cols(order), x.reverse_cols(order));
@@ -109,7 +110,9 @@ impl<T: Scalar, const SOLVE: bool> Strip<T, SOLVE> {
         let Self { triangle, is_unit, x, .. } = *self;
         // SAFETY: the tile lies within X, and only stored elements of the triangle are read.
         unsafe {
-            let mut sums = tile::product::<T, L, R, N>(lanes, (x, rows), (triangle, col), 0..col);
+            let mut columns = [triangle.column(col); N];
+            (1..N).for_each(|j| columns[j] = triangle.column(col + j));
+            let mut sums = tile::product(lanes, (x, rows), columns, col);
             let alpha = lanes.multiplier(self.alpha, false);
             for j in 0..N {
                 let (column, factors) = (x.column(col + j), triangle.column(col + j));

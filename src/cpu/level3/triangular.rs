@@ -4,9 +4,9 @@ use ferroblas_kernels::Mat;
 
 use super::{halves, strips};
 use crate::cpu::level1::formulas::scale;
-use crate::cpu::level2;
+use crate::cpu::level2::{self, MatVec};
 use crate::cpu::product::Product;
-use crate::cpu::simd::Line;
+use crate::cpu::strided::Line;
 use crate::cpu::threads::{Cost, Threads};
 use crate::op::TriangularKind::{self, Multiply, Solve};
 use crate::{Result, Scalar};
@@ -38,11 +38,14 @@ impl<T: Scalar> Triangular<T> {
         // SAFETY: the caller vouches for the operands, and the shares have different columns.
         unsafe {
             match kind {
-                Multiply if b.cols() == 1 => level2::multiply(alpha, a, x, T::ZERO, x, threads),
+                Multiply if b.cols() == 1 => {
+                    level2::multiply(&MatVec { alpha, a, x, beta: T::ZERO, y: x }, threads)
+                }
                 Solve if b.cols() == 1 => {
                     scale(alpha, b);
                     level2::solve(a, x)
                 }
+                _ if (b.rows() | b.cols()) < 64 => strips::apply(self),
                 _ => {
                     let team = threads.team(self.cost(), b.cols() / COLS_PER_THREAD);
                     team.split(b.cols(), 16, |cols| {

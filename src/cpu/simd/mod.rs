@@ -12,10 +12,10 @@ use std::ops::Range;
 
 pub(super) use arithmetic::{Arithmetic, Products};
 use bytemuck::Pod;
-use ferroblas_kernels::Mat;
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::{Element, Scalar};
+use super::strided::{Diagonals, Line};
+use crate::Scalar;
 
 /// The size of the widest pack.
 pub(super) const PACK_BYTES: usize = 64;
@@ -25,61 +25,26 @@ pub(super) const fn padded<T>(len: usize) -> usize {
     len.next_multiple_of(PACK_BYTES / size_of::<T>())
 }
 
-/// Evenly spaced elements: a vector, or a column of a matrix in any storage.
-#[derive(Clone, Copy)]
-pub(super) struct Line<T> {
-    /// Where element 0 is, or would be if it were stored.
-    pub origin: *mut T,
-    pub stride: isize,
-    /// Whether memory holds the conjugates of the elements.
-    pub conj: bool,
-}
-
-// SAFETY: only an address; whoever dereferences it answers for that.
-unsafe impl<T> Send for Line<T> {}
-// SAFETY: as for `Send`.
-unsafe impl<T> Sync for Line<T> {}
-
-impl<T: Element> Line<T> {
-    /// A column of a matrix whose row stride is constant.
-    #[inline(always)]
-    pub fn column(mat: &Mat<T>, col: usize) -> Self {
-        let stride = if mat.rows() > 1 { mat.layout.rows.stride } else { 1 };
-        Self { origin: mat.at(0, col), stride, conj: mat.layout.conj }
-    }
-
-    #[inline(always)]
-    pub fn contiguous(origin: *mut T) -> Self {
-        Self { origin, stride: 1, conj: false }
-    }
-
-    #[inline(always)]
-    pub fn at(self, index: usize) -> *mut T {
-        self.origin.wrapping_offset(self.stride.wrapping_mul(index as isize))
-    }
-
-    /// # Safety
-    /// Element `index` is readable.
-    #[inline(always)]
-    pub unsafe fn get(self, index: usize) -> T {
-        // SAFETY: the caller vouches for it.
-        unsafe { *self.at(index) }.conj_if(self.conj)
-    }
-}
-
 /// The elements of a line that go into one pack.
 #[derive(Clone, Copy)]
 pub(super) struct Span<M> {
     /// The index of the element in lane 0.
     pub start: usize,
-    /// The lanes in use, unless all are.
-    pub mask: Option<M>,
+    used: Used<M>,
+}
+
+#[derive(Clone, Copy)]
+enum Used<M> {
+    All,
+    /// A constant number of lanes, which a narrower register moves.
+    First(usize),
+    Masked(M),
 }
 
 impl<M> Span<M> {
     #[inline(always)]
     pub fn whole(start: usize) -> Self {
-        Self { start, mask: None }
+        Self { start, used: Used::All }
     }
 }
 
@@ -90,6 +55,8 @@ pub(super) trait Lanes<T: Scalar>: Copy {
     type Mask: Copy;
     /// The elements in a pack.
     const LEN: usize;
+    /// How many packs the machine can hold.
+    const REGISTERS: usize;
 
     fn splat(self, value: T) -> Self::Pack;
     /// `value` in every part.
@@ -113,9 +80,12 @@ pub(super) trait Lanes<T: Scalar>: Copy {
     /// The largest part.
     fn greatest(self, a: Self::Pack) -> T::Real;
     fn any_less(self, a: Self::Pack, b: Self::Pack) -> bool;
-    fn any_equal(self, a: Self::Pack, b: Self::Pack) -> bool;
-    /// The lanes in `lanes`, whose ends are at most `LEN`.
-    fn mask(self, lanes: Range<usize>) -> Self::Mask;
+    fn any_nan(self, a: Self::Pack) -> bool;
+    /// The first lane in which some part is equal, or `LEN`.
+    fn first_equal(self, a: Self::Pack, b: Self::Pack) -> usize;
+    /// The lanes in `lanes` moved up by `shift`.
+    fn mask(self, lanes: Range<i32>, shift: i32) -> Self::Mask;
+    fn both(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
     /// `inside` in the lanes of `span` and `outside` in the others.
     fn select(self, span: Span<Self::Mask>, inside: Self::Pack, outside: Self::Pack) -> Self::Pack;
 
@@ -129,52 +99,105 @@ pub(super) trait Lanes<T: Scalar>: Copy {
     /// The elements are writable, and contiguous unless `LEN` is 1.
     unsafe fn store(self, line: Line<T>, span: Span<Self::Mask>, pack: Self::Pack);
 
-    /// Those of the `LEN` elements from `start` on that are in `range`.
+    /// Runs `kernel` as a function of its own, whose set-up other paths do not pay for.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
+    unsafe fn call<K: Kernel<T>>(self, kernel: &K) -> K::Output;
+
+    /// The elements from `start` on that are before `end`.
     #[inline(always)]
-    fn span(self, start: usize, range: &Range<usize>) -> Span<Self::Mask> {
-        let lane = |index: usize| index.saturating_sub(start).min(Self::LEN);
-        Span { start, mask: Some(self.mask(lane(range.start)..lane(range.end))) }
+    fn span(self, start: usize, end: usize) -> Span<Self::Mask> {
+        Span { start, used: Used::Masked(self.mask(0..(end - start).min(Self::LEN) as i32, 0)) }
     }
 
-    /// Visits `range` in order, a pack at a time.
+    /// For each of `N` columns from `col` on, the elements from `start` on that are in `rows` and
+    /// on `diagonals`.
+    #[inline(always)]
+    fn spans<const N: usize>(
+        self,
+        start: usize,
+        rows: &Range<usize>,
+        diagonals: Diagonals,
+        col: usize,
+    ) -> [Span<Self::Mask>; N] {
+        let lane =
+            |row: isize| (row - start as isize).clamp(-(N as isize), Self::LEN as isize) as i32;
+        let inside = self.mask(lane(rows.start as isize)..lane(rows.end as isize), 0);
+        let first = lane(col as isize + diagonals.start)..lane(col as isize + diagonals.end);
+        let mut spans = [Span::whole(start); N];
+        for j in 0..N {
+            spans[j].used = Used::Masked(self.both(inside, self.mask(first.clone(), j as i32)));
+        }
+        spans
+    }
+
+    /// Visits `range` in order, a pack at a time and then in halves of halves.
+    ///
+    /// A mask would do, but a load that overlaps even the unused lanes of a recent masked store
+    /// waits for it: 20 cycles on Zen 5, for each column of a small or packed matrix.
     #[inline(always)]
     fn for_each(self, range: Range<usize>, mut visit: impl FnMut(Span<Self::Mask>)) {
-        let mut start = range.start;
-        while start + Self::LEN <= range.end {
+        let (mut start, len) = (range.start, range.end - range.start);
+        for _ in 0..len / Self::LEN {
             visit(Span::whole(start));
             start += Self::LEN;
         }
-        if Self::LEN > 1 && start < range.end {
-            visit(self.span(start, &range));
+        macro_rules! pieces {
+            ($($count:literal)*) => {$(
+                if const { $count < Self::LEN } && len & $count != 0 {
+                    visit(Span { start: range.end - len % (2 * $count), used: Used::First($count) });
+                }
+            )*};
+        }
+        if len % Self::LEN != 0 {
+            pieces!(8 4 2 1);
         }
     }
 
-    /// Folds `range` into four accumulators, which hides the latency of `step`, and merges them.
+    /// Folds `range`. A long one goes into four accumulators, which hides the latency of `step`,
+    /// in packs that are aligned in `line`.
+    ///
+    /// The alignment changes no bit of a sum: it only rotates the lanes of the four, and they are
+    /// merged, and then summed, half onto half.
     #[inline(always)]
     fn fold<A: Copy>(
         self,
-        mut range: Range<usize>,
+        line: Line<T>,
+        Range { mut start, end }: Range<usize>,
         initial: A,
         step: impl Fn(A, Span<Self::Mask>) -> A,
         merge: impl Fn(A, A) -> A,
     ) -> A {
-        let mut total = initial;
-        if range.len() >= 4 * Self::LEN {
-            let mut sums = [initial; 4];
-            while range.start + 4 * Self::LEN <= range.end {
-                for sum in &mut sums {
-                    *sum = step(*sum, Span::whole(range.start));
-                    range.start += Self::LEN;
-                }
+        let mut sums = [initial; 4];
+        if end - start <= 8 * Self::LEN {
+            while start + Self::LEN <= end {
+                sums[0] = step(sums[0], Span::whole(start));
+                start += Self::LEN;
             }
-            total = merge(merge(sums[0], sums[1]), merge(sums[2], sums[3]));
+            return if Self::LEN > 1 && start < end {
+                step(sums[0], self.span(start, end))
+            } else {
+                sums[0]
+            };
         }
-        self.for_each(
-            range,
-            #[inline(always)]
-            |span| total = step(total, span),
-        );
-        total
+        let skew = line.origin.wrapping_add(start).addr() / size_of::<T>() % Self::LEN;
+        let used = Used::Masked(self.mask(skew as i32..Self::LEN as i32, 0));
+        sums[3] = step(initial, Span { start: start.wrapping_sub(skew), used });
+        start += Self::LEN - skew;
+        while start + 4 * Self::LEN <= end {
+            for sum in &mut sums {
+                *sum = step(*sum, Span::whole(start));
+                start += Self::LEN;
+            }
+        }
+        for sum in &mut sums {
+            if start < end {
+                *sum = step(*sum, self.span(start, end));
+                start += Self::LEN;
+            }
+        }
+        merge(merge(sums[0], sums[2]), merge(sums[1], sums[3]))
     }
 }
 
@@ -196,30 +219,25 @@ pub(super) trait Kernel<T: Scalar> {
 /// Its operands are valid, and the lines that it takes packs from are `contiguous` if that is set.
 #[inline(always)]
 pub(super) unsafe fn dispatch<T: Scalar, K: Kernel<T>>(contiguous: bool, kernel: &K) -> K::Output {
-    struct Call<'k, T, K>(&'k K, PhantomData<T>);
+    let arch = if contiguous { Arch::new() } else { Arch::Scalar };
+    arch.dispatch(Call(kernel, PhantomData))
+}
 
-    impl<T: Scalar, K: Kernel<T>> WithSimd for Call<'_, T, K> {
-        type Output = K::Output;
+/// Only made for valid operands, which are contiguous if the lanes are wide.
+struct Call<'k, T, K>(&'k K, PhantomData<T>);
 
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) -> K::Output {
-            // SAFETY: only `dispatch` makes a `Call`, and gives wide lanes contiguous lines.
-            unsafe {
-                if const { S::IS_SCALAR } {
-                    one_by_one(self.0)
-                } else {
-                    self.0.run(wide::Wide(simd))
-                }
+impl<T: Scalar, K: Kernel<T>> WithSimd for Call<'_, T, K> {
+    type Output = K::Output;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> K::Output {
+        // SAFETY: whoever made the call vouches for the operands.
+        unsafe {
+            if const { S::IS_SCALAR } {
+                single::Single.call(self.0)
+            } else {
+                self.0.run(wide::Wide(simd))
             }
         }
     }
-
-    #[inline(never)]
-    unsafe fn one_by_one<T: Scalar, K: Kernel<T>>(kernel: &K) -> K::Output {
-        // SAFETY: single lanes take any stride.
-        unsafe { kernel.run(single::Single) }
-    }
-
-    let arch = if contiguous { Arch::new() } else { Arch::Scalar };
-    arch.dispatch(Call(kernel, PhantomData))
 }

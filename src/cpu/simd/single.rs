@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Lanes, Line, Span};
+use super::{Kernel, Lanes, Line, Span, Used};
 use crate::{Real, Scalar};
 
 #[derive(Clone, Copy)]
@@ -18,10 +18,16 @@ fn in_any_part<T: Scalar>(a: T, b: T, holds: impl Fn(T::Real, T::Real) -> bool) 
     holds(a.re(), b.re()) || (T::IS_COMPLEX && holds(a.im(), b.im()))
 }
 
+#[inline(always)]
+fn is_used(span: Span<bool>) -> bool {
+    !matches!(span.used, Used::Masked(false))
+}
+
 impl<T: Scalar> Lanes<T> for Single {
     type Pack = T;
     type Mask = bool;
     const LEN: usize = 1;
+    const REGISTERS: usize = 16;
 
     #[inline(always)]
     fn splat(self, value: T) -> T {
@@ -94,29 +100,45 @@ impl<T: Scalar> Lanes<T> for Single {
     }
 
     #[inline(always)]
-    fn any_equal(self, a: T, b: T) -> bool {
-        in_any_part(a, b, |a, b| a == b)
+    fn any_nan(self, a: T) -> bool {
+        a.re().is_nan() || a.im().is_nan()
     }
 
     #[inline(always)]
-    fn mask(self, lanes: Range<usize>) -> bool {
-        !lanes.is_empty()
+    fn first_equal(self, a: T, b: T) -> usize {
+        usize::from(!in_any_part(a, b, |a, b| a == b))
+    }
+
+    #[inline(always)]
+    fn mask(self, lanes: Range<i32>, shift: i32) -> bool {
+        lanes.contains(&-shift)
+    }
+
+    #[inline(always)]
+    fn both(self, a: bool, b: bool) -> bool {
+        a & b
+    }
+
+    #[inline(never)]
+    unsafe fn call<K: Kernel<T>>(self, kernel: &K) -> K::Output {
+        // SAFETY: the requirements are the same.
+        unsafe { kernel.run(self) }
     }
 
     #[inline(always)]
     fn select(self, span: Span<bool>, inside: T, outside: T) -> T {
-        if span.mask == Some(false) { outside } else { inside }
+        if is_used(span) { inside } else { outside }
     }
 
     #[inline(always)]
     unsafe fn load(self, line: Line<T>, span: Span<bool>) -> T {
         // SAFETY: the caller vouches for a lane that is in use.
-        if span.mask == Some(false) { T::ZERO } else { unsafe { *line.at(span.start) } }
+        if is_used(span) { unsafe { *line.at(span.start) } } else { T::ZERO }
     }
 
     #[inline(always)]
     unsafe fn store(self, line: Line<T>, span: Span<bool>, pack: T) {
-        if span.mask != Some(false) {
+        if is_used(span) {
             // SAFETY: the caller vouches for a lane that is in use.
             unsafe { *line.at(span.start) = pack }
         }

@@ -1,11 +1,12 @@
 //! Packs that fill one of pulp's registers.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
-use bytemuck::Pod;
-use pulp::{MemMask, Simd};
+use bytemuck::{NoUninit, Pod, Zeroable};
+use pulp::Simd;
 
-use super::{Lanes, Line, Span};
+use super::{Call, Kernel, Lanes, Line, PACK_BYTES, Span, Used};
 use crate::{Element, Scalar};
 
 /// Whatever the element type, a pack is held as `f32`s and masked in words of that size.
@@ -14,6 +15,16 @@ pub(super) struct Wide<S>(pub S);
 
 const fn is_double<T: Scalar>() -> bool {
     size_of::<T::Real>() == size_of::<f64>()
+}
+
+/// The lane that each word of a pack belongs to.
+const fn lane_numbers<T>() -> [i32; PACK_BYTES / 4] {
+    let (mut numbers, mut word) = ([0; PACK_BYTES / 4], 0);
+    while word < numbers.len() {
+        numbers[word] = (word * 4 / size_of::<T>()) as i32;
+        word += 1;
+    }
+    numbers
 }
 
 /// As `bytemuck::cast`, whose error path would be most of the code given to the optimiser.
@@ -41,23 +52,40 @@ macro_rules! call {
     };
 }
 
-/// Whether the one of two comparisons that has the precision of `T` holds in any part.
-///
-/// The position itself is of no use: with AVX-512, pulp 0.22 counts it from the last lane.
-macro_rules! any {
+/// A bit for each part in which the one of two comparisons that has the precision of `T` holds.
+macro_rules! compare {
     ($wide:ident.$single:ident | $double:ident($a:expr, $b:expr)) => {
         if const { is_double::<T>() } {
-            $wide.0.first_true_m64s($wide.0.$double(cast($a), cast($b))) < S::F64_LANES
+            bits($wide.0.$double(cast($a), cast($b)), S::F64_LANES)
         } else {
-            $wide.0.first_true_m32s($wide.0.$single($a, $b)) < S::F32_LANES
+            bits($wide.0.$single($a, $b), S::F32_LANES)
         }
     };
 }
 
+/// A mask of `parts` parts as a bit for each. With AVX-512, the `first_true` of pulp 0.22 counts
+/// from the last lane, so this takes its place.
+#[inline(always)]
+fn bits<M: NoUninit>(mask: M, parts: usize) -> u32 {
+    let bytes = bytemuck::bytes_of(&mask);
+    // A mask is either these bits already, or as wide as a pack.
+    match bytes.len() {
+        1 => return bytes[0].into(),
+        2 => return bytemuck::pod_read_unaligned::<u16>(bytes).into(),
+        _ => {}
+    }
+    let mut bits = 0;
+    for part in 0..parts {
+        bits |= u32::from(bytes[(part + 1) * bytes.len() / parts - 1] >> 7) << part;
+    }
+    bits
+}
+
 impl<T: Scalar, S: Simd> Lanes<T> for Wide<S> {
     type Pack = S::f32s;
-    type Mask = MemMask<S::m32s>;
+    type Mask = S::m32s;
     const LEN: usize = size_of::<S::f32s>() / size_of::<T>();
+    const REGISTERS: usize = S::REGISTER_COUNT;
 
     #[inline(always)]
     fn splat(self, value: T) -> S::f32s {
@@ -140,52 +168,85 @@ impl<T: Scalar, S: Simd> Lanes<T> for Wide<S> {
 
     #[inline(always)]
     fn any_less(self, a: S::f32s, b: S::f32s) -> bool {
-        any!(self.less_than_f32s | less_than_f64s(a, b))
+        compare!(self.less_than_f32s | less_than_f64s(a, b)) != 0
     }
 
     #[inline(always)]
-    fn any_equal(self, a: S::f32s, b: S::f32s) -> bool {
-        any!(self.equal_f32s | equal_f64s(a, b))
+    fn any_nan(self, a: S::f32s) -> bool {
+        let parts = size_of::<S::f32s>() / size_of::<T::Real>();
+        compare!(self.equal_f32s | equal_f64s(a, a)) != (1 << parts) - 1
     }
 
     #[inline(always)]
-    fn mask(self, lanes: Range<usize>) -> Self::Mask {
-        // pulp has no mask that starts after the last lane.
-        let lanes = if lanes.is_empty() { 0..0 } else { lanes };
-        let words = size_of::<T>() / size_of::<f32>();
-        self.0.mask_between_m32s((lanes.start * words) as u32, (lanes.end * words) as u32)
+    fn first_equal(self, a: S::f32s, b: S::f32s) -> usize {
+        let part = compare!(self.equal_f32s | equal_f64s(a, b)).trailing_zeros() as usize;
+        (part >> usize::from(T::IS_COMPLEX)).min(<Self as Lanes<T>>::LEN)
     }
 
     #[inline(always)]
-    fn select(self, span: Span<Self::Mask>, inside: S::f32s, outside: S::f32s) -> S::f32s {
-        match span.mask {
-            Some(mask) => self.0.select_f32s(mask.mask(), inside, outside),
-            None => inside,
-        }
+    fn mask(self, lanes: Range<i32>, shift: i32) -> S::m32s {
+        let Self(simd) = self;
+        // SAFETY: no pack has more words, and they are plain integers.
+        let numbers =
+            unsafe { const { &lane_numbers::<T>() }.as_ptr().cast::<S::i32s>().read_unaligned() };
+        let numbers = simd.sub_i32s(numbers, simd.splat_i32s(shift));
+        simd.and_m32s(
+            simd.greater_than_i32s(numbers, simd.splat_i32s(lanes.start - 1)),
+            simd.greater_than_i32s(simd.splat_i32s(lanes.end), numbers),
+        )
     }
 
     #[inline(always)]
-    unsafe fn load(self, line: Line<T>, span: Span<Self::Mask>) -> S::f32s {
+    fn both(self, a: S::m32s, b: S::m32s) -> S::m32s {
+        self.0.and_m32s(a, b)
+    }
+
+    #[inline(always)]
+    fn select(self, span: Span<S::m32s>, inside: S::f32s, outside: S::f32s) -> S::f32s {
+        let mask = match span.used {
+            Used::All => return inside,
+            Used::First(count) => Lanes::<T>::mask(self, 0..count as i32, 0),
+            Used::Masked(mask) => mask,
+        };
+        self.0.select_f32s(mask, inside, outside)
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, line: Line<T>, span: Span<S::m32s>) -> S::f32s {
         let address = line.origin.wrapping_add(span.start);
         // SAFETY: the caller vouches for the lanes in use, and a masked load touches no others.
         unsafe {
-            match span.mask {
-                // The bare mask selects the machine's own instruction over pulp's jump table.
-                Some(mask) => self.0.mask_load_ptr_f32s(mask.mask().into(), address.cast()),
-                None => address.cast::<S::f32s>().read_unaligned(),
+            match span.used {
+                Used::All => address.cast::<S::f32s>().read_unaligned(),
+                Used::First(count) => {
+                    let mut pack = S::f32s::zeroed();
+                    (&raw mut pack)
+                        .cast::<u8>()
+                        .copy_from_nonoverlapping(address.cast(), count * size_of::<T>());
+                    pack
+                }
+                Used::Masked(mask) => self.0.mask_load_ptr_f32s(mask.into(), address.cast()),
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn store(self, line: Line<T>, span: Span<Self::Mask>, pack: S::f32s) {
+    unsafe fn store(self, line: Line<T>, span: Span<S::m32s>, pack: S::f32s) {
         let address = line.origin.wrapping_add(span.start);
         // SAFETY: the caller vouches for the lanes in use, and a masked store touches no others.
         unsafe {
-            match span.mask {
-                Some(mask) => self.0.mask_store_ptr_f32s(mask, address.cast(), pack),
-                None => address.cast::<S::f32s>().write_unaligned(pack),
+            match span.used {
+                Used::All => address.cast::<S::f32s>().write_unaligned(pack),
+                Used::First(count) => (&raw const pack)
+                    .cast::<u8>()
+                    .copy_to_nonoverlapping(address.cast(), count * size_of::<T>()),
+                Used::Masked(mask) => self.0.mask_store_ptr_f32s(mask.into(), address.cast(), pack),
             }
         }
+    }
+
+    #[inline(never)]
+    unsafe fn call<K: Kernel<T>>(self, kernel: &K) -> K::Output {
+        self.0.vectorize(Call(kernel, PhantomData))
     }
 }
