@@ -1,0 +1,141 @@
+//! Calls through the Fortran ABI, whose arguments are all addresses, into either library.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::hint::black_box;
+use std::path::Path;
+use std::time::{Duration, Instant};
+use std::{mem, ptr};
+
+use anyhow::{Context, Result};
+use ferroblas::{Real, Scalar};
+
+use crate::data::{COS, Data, ROTATION_LEN, SIN, number};
+use crate::routines::{Case, is_flag};
+
+/// A routine, whatever its signature.
+pub type Function = unsafe extern "C" fn();
+
+/// Its symbols are local to it, and this program exports none, so neither library calls the other.
+pub struct OpenBlas(libloading::Library);
+
+impl OpenBlas {
+    pub fn load(path: &Path, threads: u16) -> Result<Self> {
+        // SAFETY: the library is OpenBLAS, in which the function has this signature.
+        unsafe {
+            let library = libloading::Library::new(path)?;
+            library.get::<extern "C" fn(c_int)>("openblas_set_num_threads")?(threads.into());
+            Ok(Self(library))
+        }
+    }
+
+    /// Its version, and the processor that its kernels were chosen for.
+    pub fn configuration(&self) -> Result<String> {
+        // SAFETY: the function has this signature, and returns a static string.
+        unsafe {
+            let text = self.0.get::<extern "C" fn() -> *const c_char>("openblas_get_config")?();
+            Ok(CStr::from_ptr(text).to_string_lossy().into_owned())
+        }
+    }
+
+    pub fn function(&self, symbol: &str) -> Result<Function> {
+        // SAFETY: the address is only called with the routine's own signature.
+        Ok(*unsafe { self.0.get(symbol) }.with_context(|| format!("OpenBLAS has no {symbol}"))?)
+    }
+}
+
+/// Times `calls` calls.
+///
+/// # Safety
+/// `function` is the routine of `case`, with 32-bit integers, and `data` was made for the case.
+pub unsafe fn time<T: Scalar>(
+    function: Function,
+    case: &Case,
+    data: &mut Data<T>,
+    calls: usize,
+) -> Duration {
+    fn address<T>(value: &T) -> *const c_void {
+        ptr::from_ref(value).cast()
+    }
+    let k = case.bandwidth.unwrap_or(0);
+    let [n, k, ldb, inc] = [data.order, k, 2 * k + 1, data.increment].map(|size| size as c_int);
+    let (real, param) = (data.real_alpha(), [-1.0, COS, -SIN, SIN, COS].map(T::Real::from_f64));
+    let (c, mut flags) = (data.c.as_mut_ptr(), case.flags.as_bytes().iter());
+    let output = |offset| c.wrapping_add(offset).cast_const().cast();
+    let argument = |name| match name {
+        "n" => address(&n),
+        "k" => address(&k),
+        "ldb" => address(&ldb),
+        "inc" => address(&inc),
+        "alpha" => address(&data.alpha),
+        "beta" => address(&data.beta),
+        "real" => address(&real),
+        "param" => address(&param),
+        "cos" => address(&param[1]),
+        "sin" => address(&param[3]),
+        "a" | "ap" => data.a.as_ptr().cast(),
+        "b" | "x" => data.b.as_ptr().cast(),
+        "y" => data.b[data.span()..].as_ptr().cast(),
+        "c" | "cm" | "cp" => output(0),
+        "d" => output(data.span()),
+        _ if is_flag(name) => address(flags.next().expect("each flag has a letter")),
+        _ => output(name[1..].parse().expect("the others are elements of c")),
+    };
+    let arguments: Vec<_> = case.routine.arguments.split(' ').map(argument).collect();
+    let (call, initial) =
+        (Call { function, arguments: &arguments, calls }, data.initial_c.as_ptr());
+    // SAFETY: the caller's; each function is given its own type of result.
+    unsafe {
+        match case.routine.name {
+            "amax" => call.repeat(|index: c_int| *c = number(index.into(), 0.0)),
+            "asum" | "nrm2" => call.repeat(|value| *c = T::from_real(value)),
+            "dot" | "dotc" => call.repeat(|value| *c = value),
+            "rotg" | "rotmg" => {
+                let mut results = [T::ZERO; 2];
+                c.copy_from(initial, ROTATION_LEN);
+                let time = call.repeat(|()| {
+                    results = [*c, *c.add(1)];
+                    c.copy_from(initial, 4);
+                });
+                *c.cast() = results;
+                time
+            }
+            _ => call.repeat(drop::<()>),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    function: Function,
+    arguments: &'a [*const c_void],
+    calls: usize,
+}
+
+impl Call<'_> {
+    /// # Safety
+    /// The function takes these arguments and returns an `R`.
+    unsafe fn repeat<R>(self, mut keep: impl FnMut(R)) -> Duration {
+        let start = Instant::now();
+        macro_rules! by_count {
+            ($([$($name:ident)*])*) => {
+                match *self.arguments {
+                    $([$($name),*] => {
+                        type Typed<R> = unsafe extern "C" fn($($name: *const c_void),*) -> R;
+                        // SAFETY: the caller's.
+                        unsafe {
+                            let function = mem::transmute::<Function, Typed<R>>(black_box(self.function));
+                            (0..self.calls).for_each(|_| keep(function($($name),*)));
+                        }
+                    })*
+                    _ => unreachable!("no routine has that many arguments"),
+                }
+            };
+        }
+        by_count! {
+            [a b c] [a b c d] [a b c d e] [a b c d e f] [a b c d e f g] [a b c d e f g h]
+            [a b c d e f g h i] [a b c d e f g h i j] [a b c d e f g h i j k]
+            [a b c d e f g h i j k l] [a b c d e f g h i j k l m]
+        }
+        start.elapsed()
+    }
+}
