@@ -55,7 +55,8 @@ fn choose(work: Option<Work>) -> Option<&'static Blas> {
             if !work.repays_gpu(Machine { threads, has_fast_doubles: true }) {
                 return None;
             }
-            let gpu = gpu::handle()?.as_ref().ok()?;
+            let gpu =
+                gpu::handle()?.as_ref().inspect_err(|error| gpu::report_if_present(error)).ok()?;
             let machine = Machine::new(threads, gpu.device()?.properties().capability);
             work.repays_gpu(machine).then_some(gpu)
         }

@@ -23,7 +23,14 @@ pub fn handle() -> Option<&'static Result<Blas>> {
     owner.is_none_or(|owner| owner == me).then(|| HANDLE.get_or_init(open))
 }
 
-/// Tells of the first call that the GPU fails.
+/// Tells why there is no handle, unless the machine simply has no GPU.
+pub fn report_if_present(error: &Error) {
+    if Device::count().is_ok_and(|count| count > 0) {
+        report(error);
+    }
+}
+
+/// Tells of the first failure.
 #[cold]
 pub fn report(error: &Error) {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
