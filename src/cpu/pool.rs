@@ -3,10 +3,13 @@
 //! A child inherits the parent's pool but none of its threads, and work sent there would never be
 //! done. So a child makes a pool of its own.
 
-use std::process;
-use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+use std::{mem, process, thread};
 
-use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The process that loaded this code, or 0 on a system where that is not recorded.
 static FIRST_PROCESS: AtomicU32 = AtomicU32::new(0);
@@ -26,11 +29,68 @@ pub fn cpu_threads() -> usize {
     pool_of_child().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
 }
 
-/// [`rayon::in_place_scope`] on those threads.
-pub(super) fn scope<'scope>(body: impl FnOnce(&Scope<'scope>)) {
-    match pool_of_child() {
-        Some(pool) => pool.in_place_scope(body),
-        None => rayon::in_place_scope(body),
+/// Calls `work` with each number below `shares`, on this thread and those of the pool.
+///
+/// Whoever is awake takes the next share. A rayon scope would wait for every helper to wake, and
+/// then to be woken itself, which together take as long as a product of order 150.
+pub(super) fn share_out(shares: usize, work: &(dyn Fn(usize) + Sync)) {
+    let (report, reports) = mpsc::sync_channel(shares);
+    // SAFETY: only the lifetime changes, and this function outlasts every call; see `Job::help`.
+    let work = unsafe {
+        mem::transmute::<*const (dyn Fn(usize) + Sync + '_), *const (dyn Fn(usize) + Sync)>(work)
+    };
+    let job = Arc::new(Job { work, shares, next: AtomicUsize::new(0), report });
+    job.help(shares - 1);
+    let (idle, mut outcome) = (Instant::now(), Ok(()));
+    for _ in 0..shares {
+        let next = loop {
+            match reports.try_recv() {
+                Ok(next) => break next,
+                Err(_) if idle.elapsed() < PATIENCE => thread::yield_now(),
+                Err(_) => break reports.recv().expect("the job holds a sender"),
+            }
+        };
+        outcome = outcome.and(next);
+    }
+    outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
+}
+
+/// How long the caller stays awake for the last shares: a few times what waking it would take.
+const PATIENCE: Duration = Duration::from_micros(200);
+
+struct Job {
+    work: *const (dyn Fn(usize) + Sync),
+    shares: usize,
+    next: AtomicUsize,
+    report: mpsc::SyncSender<thread::Result<()>>,
+}
+
+// SAFETY: `work` is `Sync`, and the other fields are both.
+unsafe impl Send for Job {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Job {}
+
+impl Job {
+    /// Asks for `helpers` more threads, each of which asks for half of the rest, and takes shares.
+    fn help(self: &Arc<Self>, mut helpers: usize) {
+        while helpers > 0 && self.next.load(Ordering::Relaxed) < self.shares {
+            let (job, theirs) = (Arc::clone(self), (helpers - 1) / 2);
+            let help = move || job.help(theirs);
+            match pool_of_child() {
+                Some(pool) => pool.spawn(help),
+                None => rayon::spawn(help),
+            }
+            helpers -= 1 + theirs;
+        }
+        loop {
+            let share = self.next.fetch_add(1, Ordering::Relaxed);
+            if share >= self.shares {
+                return;
+            }
+            // SAFETY: `share_out` keeps `work` alive until this share is reported.
+            let work = AssertUnwindSafe(|| unsafe { (*self.work)(share) });
+            _ = self.report.send(panic::catch_unwind(work));
+        }
     }
 }
 

@@ -14,8 +14,8 @@ use crate::{Result, Scalar};
 pub(super) struct Cost(usize);
 
 impl Cost {
-    /// The least that repays waking a thread.
-    const WORTH_A_THREAD: usize = 150_000;
+    /// The least that repays asking for a thread, on Zen 5.
+    const WORTH_A_THREAD: usize = 32_000;
 
     /// One pass over `count` elements that are not in the nearest cache.
     #[inline]
@@ -94,7 +94,7 @@ impl Team {
         merge: impl Fn(R, R) -> R,
     ) -> R {
         let results: Vec<_> = (0..self.size).map(|_| OnceLock::new()).collect();
-        self.spawn(&|share| _ = results[share].set(work(share)));
+        pool::share_out(self.size, &|share| _ = results[share].set(work(share)));
         results.into_iter().filter_map(OnceLock::into_inner).reduce(merge).expect("every share ran")
     }
 
@@ -123,16 +123,6 @@ impl Team {
         let (each, extra) = (granules / self.size, granules % self.size);
         let start = |share: usize| ((share * each + share.min(extra)) * granule).min(len);
         start(share)..start(share + 1)
-    }
-
-    /// The calling thread takes a share too, so that work starts before any other wakes.
-    fn spawn(self, work: &(dyn Fn(usize) + Sync)) {
-        pool::scope(|scope| {
-            for share in 1..self.size {
-                scope.spawn(move |_| work(share));
-            }
-            work(0);
-        });
     }
 }
 
