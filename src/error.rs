@@ -113,7 +113,7 @@ pub(crate) fn out_of_line(error: impl FnOnce() -> Error) -> Error {
 
 /// Unwraps the result of a view method's `try_` form.
 #[track_caller]
-#[inline]
+#[inline(always)]
 pub(crate) fn or_panic<T>(result: Result<T>) -> T {
     match result {
         Ok(value) => value,

@@ -32,26 +32,26 @@ pub type Output<T> = Array<T, Exclusive>;
 
 impl<T: Scalar, A: Access> Array<T, A> {
     /// Elements with no gaps.
-    #[inline]
+    #[inline(always)]
     pub fn at(lowest: *mut T) -> Self {
         Self { lowest, stride: 1, position: 0, access: PhantomData }
     }
 
     /// With the stride that is argument number `position`.
-    #[inline]
+    #[inline(always)]
     pub fn with_stride(self, stride: c_int, position: c_int) -> Self {
         Self { stride: stride as isize, position, ..self }
     }
 
     /// The address of element `index` of `len`. A negative increment starts from the far end.
-    #[inline]
+    #[inline(always)]
     pub fn element(&self, index: usize, len: usize) -> *mut T {
         let first = if self.stride < 0 { 1 - len as isize } else { 0 };
         self.lowest.wrapping_offset((first + index as isize) * self.stride)
     }
 
     /// A vector as Level 1 takes it, with any increment.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn sequence<'a>(&self, len: usize) -> Checked<View<'a, T, form::Vector, A>> {
         // SAFETY: the caller's.
         unsafe { View::from_raw_parts(&CPU, self.element(0, len), len, self.stride) }
@@ -59,7 +59,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
     }
 
     /// A vector as Level 2 takes it, with an increment that is not zero.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn vector<'a>(&self, len: usize) -> Checked<View<'a, T, form::Vector, A>> {
         self.require(self.stride != 0)?;
         // SAFETY: the caller's.
@@ -67,7 +67,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
     }
 
     /// A dense matrix.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn matrix<'a>(
         &self,
         layout: Layout,
@@ -84,7 +84,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
     }
 
     /// One triangle of a dense matrix.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn triangle<'a>(
         &self,
         layout: Layout,
@@ -96,7 +96,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
     }
 
     /// A triangle with no gaps.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn packed<'a>(
         &self,
         layout: Layout,
@@ -105,18 +105,17 @@ impl<T: Scalar, A: Access> Array<T, A> {
     ) -> Checked<View<'a, T, form::Packed, A>> {
         // SAFETY: the caller's.
         let elements = unsafe { self.sequence(order * (order + 1) / 2) }?;
-        let by_columns = |uplo| match uplo {
-            Uplo::Upper => elements.as_packed_upper(),
-            Uplo::Lower => elements.as_packed_lower(),
+        let by_rows = layout == Layout::RowMajor;
+        let by_columns = if (uplo == Uplo::Lower) != by_rows {
+            elements.as_packed_lower()
+        } else {
+            elements.as_packed_upper()
         };
-        Ok(match layout {
-            Layout::ColumnMajor => by_columns(uplo),
-            Layout::RowMajor => by_columns(uplo.transposed()).t(),
-        })
+        Ok(if by_rows { by_columns.t() } else { by_columns })
     }
 
     /// A matrix with `below` diagonals under the main one and `above` over it.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn banded<'a>(
         &self,
         layout: Layout,
@@ -132,7 +131,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
     }
 
     /// A triangle with `width` diagonals beside the main one.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn banded_triangle<'a>(
         &self,
         layout: Layout,
@@ -145,7 +144,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
         Ok(half(unsafe { self.banded(layout, (order, order), widths) }?, uplo))
     }
 
-    #[inline]
+    #[inline(always)]
     fn require(&self, stride_is_legal: bool) -> Checked {
         if stride_is_legal { Ok(()) } else { Err(Illegal(self.position)) }
     }
@@ -153,7 +152,7 @@ impl<T: Scalar, A: Access> Array<T, A> {
 
 impl<T: Scalar> Input<T> {
     /// `op` of a dense matrix; the result has `shape`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn operand<'a>(
         &self,
         layout: Layout,
@@ -166,13 +165,13 @@ impl<T: Scalar> Input<T> {
 }
 
 /// The part of `op` that is left once [`Layout::after`] has transposed.
-#[inline]
+#[inline(always)]
 pub fn conjugated<T: Scalar, F: form::Form>(a: View<'_, T, F>, op: Op) -> View<'_, T, F> {
     if T::IS_COMPLEX && op == Op::Adjoint { a.conj() } else { a }
 }
 
 /// `op` of a triangular matrix in any storage, which `view` makes from a layout and a triangle.
-#[inline]
+#[inline(always)]
 pub fn triangular<'a, T: Scalar, F: Triangular>(
     (layout, uplo, op, diag): (Layout, Uplo, Op, Diag),
     view: impl FnOnce(Layout, Uplo) -> Checked<View<'a, T, F>>,
@@ -181,7 +180,7 @@ pub fn triangular<'a, T: Scalar, F: Triangular>(
     Ok(if diag == Diag::Unit { a.unit_diagonal() } else { a })
 }
 
-#[inline]
+#[inline(always)]
 fn half<T: Scalar, F: HasTriangles, A: Access>(
     a: View<'_, T, F, A>,
     uplo: Uplo,

@@ -27,6 +27,7 @@ impl From<Index> for c_int {
     }
 }
 
+#[inline(always)]
 pub unsafe fn dot<T: Scalar, const CONJUGATE: bool>(
     Count(n): Count,
     x: Input<T>,
@@ -34,7 +35,10 @@ pub unsafe fn dot<T: Scalar, const CONJUGATE: bool>(
 ) -> Checked<T> {
     // SAFETY: the caller's.
     let (x, y) = unsafe { (x.sequence(n)?, y.sequence(n)?) };
-    Ok(stream(|blas| if CONJUGATE { blas.dotc(x, y) } else { blas.dot(x, y) }))
+    Ok(stream(
+        #[inline(always)]
+        |blas| if CONJUGATE { blas.dotc(x, y) } else { blas.dot(x, y) },
+    ))
 }
 
 pub unsafe fn dsdot(Count(n): Count, x: Input<f32>, y: Input<f32>) -> Checked<f64> {
@@ -48,62 +52,108 @@ pub unsafe fn sdsdot(n: Count, start: f32, x: Input<f32>, y: Input<f32>) -> Chec
     Ok((f64::from(start) + unsafe { dsdot(n, x, y) }?) as f32)
 }
 
+#[inline(always)]
 pub unsafe fn nrm2<T: Scalar>(Count(n): Count, x: Input<T>) -> Checked<T::Real> {
     // SAFETY: the caller's.
     let x = unsafe { x.sequence(n) }?;
-    Ok(stream(|blas| blas.nrm2(x)))
+    Ok(stream(
+        #[inline(always)]
+        |blas| blas.nrm2(x),
+    ))
 }
 
+#[inline(always)]
 pub unsafe fn asum<T: Scalar>(n: Count, x: Input<T>) -> Checked<T::Real> {
     // SAFETY: the caller's.
     let x = unsafe { forwards(n, &x) }?;
-    Ok(stream(|blas| blas.asum(x)))
+    Ok(stream(
+        #[inline(always)]
+        |blas| blas.asum(x),
+    ))
 }
 
+#[inline(always)]
 pub unsafe fn extreme<T: Scalar, const LARGEST: bool>(n: Count, x: Input<T>) -> Checked<Index> {
     // SAFETY: the caller's.
     let x = unsafe { forwards(n, &x) }?;
-    Ok(Index(stream(|blas| if LARGEST { blas.amax(x) } else { blas.amin(x) })))
+    Ok(Index(stream(
+        #[inline(always)]
+        |blas| if LARGEST { blas.amax(x) } else { blas.amin(x) },
+    )))
 }
 
 pub fn abs1<T: Scalar>(z: T) -> Checked<T::Real> {
     Ok(z.abs1())
 }
 
+#[inline(always)]
 pub unsafe fn scal<T: Scalar>(n: Count, alpha: T, x: Output<T>) -> Checked {
     // SAFETY: the caller's.
     let mut x = unsafe { forwards(n, &x) }?;
     if alpha != T::ONE {
-        stream(|blas| blas.scal(alpha, &mut x));
+        stream(
+            #[inline(always)]
+            |blas| blas.scal(alpha, &mut x),
+        );
     }
     Ok(())
 }
 
+#[inline(always)]
 pub unsafe fn scal_real<T: Scalar>(n: Count, alpha: T::Real, x: Output<T>) -> Checked {
     // SAFETY: the caller's.
     unsafe { scal(n, T::from_real(alpha), x) }
 }
 
+#[inline(always)]
 pub unsafe fn axpy<T: Scalar>(n: Count, alpha: T, x: Input<T>, y: Output<T>) -> Checked {
     // SAFETY: the caller's.
     unsafe { axpby(n, alpha, x, T::ONE, y) }
 }
 
+#[inline(always)]
 pub unsafe fn axpby<T: Scalar>(n: Count, alpha: T, x: Input<T>, beta: T, y: Output<T>) -> Checked {
     // SAFETY: the caller's.
-    unsafe { update(n, x, y, |blas, x, y| blas.axpby(alpha, *x, beta, y)) }
+    unsafe {
+        update(
+            n,
+            x,
+            y,
+            #[inline(always)]
+            |blas, x, y| blas.axpby(alpha, *x, beta, y),
+        )
+    }
 }
 
+#[inline(always)]
 pub unsafe fn copy<T: Scalar>(n: Count, x: Input<T>, y: Output<T>) -> Checked {
     // SAFETY: the caller's.
-    unsafe { update(n, x, y, |blas, x, y| blas.copy(*x, y)) }
+    unsafe {
+        update(
+            n,
+            x,
+            y,
+            #[inline(always)]
+            |blas, x, y| blas.copy(*x, y),
+        )
+    }
 }
 
+#[inline(always)]
 pub unsafe fn swap<T: Scalar>(n: Count, x: Output<T>, y: Output<T>) -> Checked {
     // SAFETY: the caller's.
-    unsafe { update(n, x, y, |blas, x, y| blas.swap(x, y)) }
+    unsafe {
+        update(
+            n,
+            x,
+            y,
+            #[inline(always)]
+            |blas, x, y| blas.swap(x, y),
+        )
+    }
 }
 
+#[inline(always)]
 pub unsafe fn rot<T: Scalar>(
     n: Count,
     x: Output<T>,
@@ -112,7 +162,15 @@ pub unsafe fn rot<T: Scalar>(
     s: T::Real,
 ) -> Checked {
     // SAFETY: the caller's.
-    unsafe { update(n, x, y, |blas, x, y| blas.rot(c, T::from_real(s), x, y)) }
+    unsafe {
+        update(
+            n,
+            x,
+            y,
+            #[inline(always)]
+            |blas, x, y| blas.rot(c, T::from_real(s), x, y),
+        )
+    }
 }
 
 /// A real `b` is replaced by the one number from which c and s can be recovered.
@@ -143,6 +201,7 @@ const ROTATION_FORMS: [(f64, [Option<f64>; 4]); 4] = [
     (-1.0, [None; 4]),
 ];
 
+#[inline(always)]
 pub unsafe fn rotm<R: Real>(n: Count, x: Output<R>, y: Output<R>, param: *const R) -> Checked {
     // SAFETY: the caller's.
     unsafe {
@@ -155,16 +214,24 @@ pub unsafe fn rotm<R: Real>(n: Count, x: Output<R>, y: Output<R>, param: *const 
             form.and_then(|form| form.1[i]).map_or_else(|| *param.add(1 + i), R::from_f64)
         };
         let h = [[entry(0), entry(2)], [entry(1), entry(3)]];
-        update(n, x, y, |blas, x, y| blas.rotm(h, x, y))
+        update(
+            n,
+            x,
+            y,
+            #[inline(always)]
+            |blas, x, y| blas.rotm(h, x, y),
+        )
     }
 }
 
+#[inline(always)]
 pub unsafe fn rotmg<R: Real>(d1: *mut R, d2: *mut R, x1: *mut R, y1: R, param: *mut R) -> Checked {
     // SAFETY: the caller's.
     unsafe {
         let rotation = CPU.rotmg([*d1, *d2], *x1, y1);
         ([*d1, *d2], *x1) = (rotation.d, rotation.x1);
-        let h = [0, 1, 2, 3].map(|i| rotation.h[i % 2][i / 2]);
+        let [[h11, h12], [h21, h22]] = rotation.h;
+        let h = [h11, h21, h12, h22];
         let fits = |implied: &[Option<f64>; 4]| {
             (0..4).all(|i| implied[i].is_none_or(|entry| entry == h[i].to_f64()))
         };
@@ -177,7 +244,7 @@ pub unsafe fn rotmg<R: Real>(d1: *mut R, d2: *mut R, x1: *mut R, y1: R, param: *
 }
 
 /// The vector of a routine that takes it as empty unless its increment is positive.
-#[inline]
+#[inline(always)]
 unsafe fn forwards<'a, T: Scalar, A: Access>(
     Count(n): Count,
     x: &Array<T, A>,
@@ -187,9 +254,31 @@ unsafe fn forwards<'a, T: Scalar, A: Access>(
 }
 
 /// Applies an elementwise `call` to two vectors.
-#[inline]
+#[inline(always)]
 unsafe fn update<T: Scalar, A: Access>(
     Count(n): Count,
+    x: Array<T, A>,
+    y: Output<T>,
+    call: impl Fn(&Blas, &mut View<'_, T, form::Vector, A>, &mut VecMut<'_, T>) -> Result<()>,
+) -> Checked {
+    // SAFETY: the caller's.
+    unsafe {
+        // Constant increments leave next to nothing of the checks.
+        if x.stride == 1 && y.stride == 1 {
+            return update_with_increments(n, x, y, call);
+        }
+        out_of_line(move || update_with_increments(n, x, y, call))
+    }
+}
+
+#[inline(never)]
+fn out_of_line(call: impl FnOnce() -> Checked) -> Checked {
+    call()
+}
+
+#[inline(always)]
+unsafe fn update_with_increments<T: Scalar, A: Access>(
+    n: usize,
     x: Array<T, A>,
     y: Output<T>,
     call: impl Fn(&Blas, &mut View<'_, T, form::Vector, A>, &mut VecMut<'_, T>) -> Result<()>,
@@ -197,17 +286,20 @@ unsafe fn update<T: Scalar, A: Access>(
     // SAFETY: the caller's, and the views share no element.
     unsafe {
         if (A::WRITES && x.stride == 0) || y.stride == 0 || overlap(n, &x, &y) {
-            return one_by_one(n, x, y, &call);
+            return one_by_one(n, x, y, call);
         }
         let (mut x, mut y) = (x.sequence(n)?, y.sequence(n)?);
-        stream(|blas| call(blas, &mut x, &mut y));
+        stream(
+            #[inline(always)]
+            |blas| call(blas, &mut x, &mut y),
+        );
     }
     Ok(())
 }
 
 /// Whether two vectors start together, or one is the other moved along itself. Fortran forbids
 /// that, but programs rely on what the reference's loops then do.
-#[inline]
+#[inline(always)]
 fn overlap<T: Scalar, A: Access>(n: usize, x: &Array<T, A>, y: &Output<T>) -> bool {
     let distance = x.element(0, n).addr().abs_diff(y.element(0, n).addr()) / size_of::<T>();
     let step = y.stride.unsigned_abs();
@@ -220,7 +312,7 @@ unsafe fn one_by_one<T: Scalar, A: Access>(
     n: usize,
     x: Array<T, A>,
     y: Output<T>,
-    call: &impl Fn(&Blas, &mut View<'_, T, form::Vector, A>, &mut VecMut<'_, T>) -> Result<()>,
+    call: impl Fn(&Blas, &mut View<'_, T, form::Vector, A>, &mut VecMut<'_, T>) -> Result<()>,
 ) -> Checked {
     for i in 0..n {
         // SAFETY: the caller's, and the element of y is a copy while it is in a view.

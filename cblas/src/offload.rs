@@ -16,18 +16,18 @@ use crate::report::fail;
 pub static CPU: Blas = Blas::cpu();
 
 /// Runs a Level 1 or 2 call. It uses each element once, which takes less time than copying it.
-#[inline]
+#[inline(always)]
 pub fn stream<R>(call: impl FnMut(&Blas) -> Result<R>) -> R {
     run(None, call)
 }
 
 /// Runs a Level 3 call.
-#[inline]
+#[inline(always)]
 pub fn compute(work: Work, call: impl FnMut(&Blas) -> Result<()>) {
     run(Some(work).filter(|work| !work.is_small()), call)
 }
 
-#[inline]
+#[inline(always)]
 fn run<R>(work: Option<Work>, mut call: impl FnMut(&Blas) -> Result<R>) -> R {
     let is_settled = work.is_none() && Mode::is_known_to_keep_small_calls();
     let mut gpu = if is_settled { None } else { choose(work) };
@@ -75,7 +75,7 @@ enum Mode {
 static MODE: AtomicU8 = AtomicU8::new(u8::MAX);
 
 impl Mode {
-    #[inline]
+    #[inline(always)]
     fn is_known_to_keep_small_calls() -> bool {
         MODE.load(Ordering::Relaxed) < Self::Always as u8
     }

@@ -152,16 +152,31 @@ pub(super) unsafe fn grid<E: Element>(
             }
             return;
         }
-        for row in 0..rows.div_ceil(TILE) {
-            let row = (row * TILE).min(rows - TILE);
-            for col in 0..cols.div_ceil(TILE) {
-                let col = (col * TILE).min(cols - TILE);
+        let copy_tile = {
+            #[inline(always)]
+            |row: usize, col: usize| {
+                let (row, col) = ((row * TILE).min(rows - TILE), (col * TILE).min(cols - TILE));
                 let source = |i| from.at(row + i, 0).wrapping_add(col).cast::<[E; TILE]>();
                 let tile = transposed([*source(0), *source(1), *source(2), *source(3)]);
                 for j in 0..TILE {
                     let [a, b, c, d] = tile[j];
                     *to.at(0, col + j).wrapping_add(row).cast() =
                         [decode(a), decode(b), decode(c), decode(d)];
+                }
+            }
+        };
+        // Lines that are far apart may evict each other, so those are finished a few at a time.
+        let (down, across) = (rows.div_ceil(TILE), cols.div_ceil(TILE));
+        if from.row_stride().unsigned_abs() >= to.t().row_stride().unsigned_abs() {
+            for row in 0..down {
+                for col in 0..across {
+                    copy_tile(row, col);
+                }
+            }
+        } else {
+            for col in 0..across {
+                for row in 0..down {
+                    copy_tile(row, col);
                 }
             }
         }

@@ -21,7 +21,7 @@ impl<H: Half, O: HalfOutput<H>> Run for HalfProduct<'_, H, O> {
         let ((m, n), k) = (c.layout.shape(), a.cols());
         let team = Threads::POOL.team(Cost::product::<f32>(m, n, k), n / 64);
         team.split(n, 16, |cols| {
-            let mut workspace = [const { Scratch::new() }; 3];
+            let mut workspace = [(); 3].map(|()| Scratch::new());
             let (height, width, thickness) = (m.min(BLOCK), cols.len().min(BLOCK), k.min(BLOCK));
             let wide_a = workspace[0].matrix(height, thickness)?;
             let wide_b = workspace[1].matrix(thickness, width)?;

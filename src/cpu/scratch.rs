@@ -15,13 +15,14 @@ const INLINE_BYTES: usize = 4096;
 #[repr(C, align(64))]
 pub(super) struct Scratch<T> {
     inline: MaybeUninit<[u8; INLINE_BYTES]>,
-    heap: Vec<T>,
+    /// Not an empty `Vec`, whose zeros the optimiser would extend over the inline space.
+    heap: Option<Vec<T>>,
 }
 
 impl<T: Element> Scratch<T> {
     #[inline(always)]
-    pub const fn new() -> Self {
-        Self { inline: MaybeUninit::uninit(), heap: Vec::new() }
+    pub fn new() -> Self {
+        Self { inline: MaybeUninit::uninit(), heap: None }
     }
 
     /// Room for `len` elements and then more up to a whole pack, aligned for packs where the
@@ -38,8 +39,9 @@ impl<T: Element> Scratch<T> {
     #[inline(never)]
     fn allocate(&mut self, len: usize) -> Result<*mut T> {
         let bytes = len.saturating_mul(size_of::<T>());
-        self.heap.try_reserve_exact(len).map_err(|_| ErrorKind::OutOfMemory { bytes })?;
-        let start = self.heap.as_mut_ptr();
+        let heap = self.heap.insert(Vec::new());
+        heap.try_reserve_exact(len).map_err(|_| ErrorKind::OutOfMemory { bytes })?;
+        let start = heap.as_mut_ptr();
         Ok(start.wrapping_add(start.addr().wrapping_neg() % PACK_BYTES / size_of::<T>()))
     }
 

@@ -15,10 +15,14 @@ impl Blas {
     /// assert_eq!(blas.dot(&[1.0, 2.0], &[3.0, 4.0])?, 11.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn dot<T: Scalar>(&self, x: impl IntoVec<T>, y: impl IntoVec<T>) -> Result<T> {
         let mut result = [T::ZERO];
-        self.run("dot", || Dot::new(read("x", x), read("y", y), write("the result", &mut result)))?;
+        self.run(
+            "dot",
+            #[inline(always)]
+            || Dot::new(read("x", x), read("y", y), write("the result", &mut result)),
+        )?;
         Ok(result[0])
     }
 
@@ -51,12 +55,14 @@ impl Blas {
     /// assert_eq!(blas.dotc(&[z(0.0, 2.0)], &[z(0.0, 3.0)])?, z(6.0, 0.0));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn dotc<T: Scalar>(&self, x: impl IntoVec<T>, y: impl IntoVec<T>) -> Result<T> {
         let mut result = [T::ZERO];
-        self.run("dotc", || {
-            Dot::new(read("x", x).conj(), read("y", y), write("the result", &mut result))
-        })?;
+        self.run(
+            "dotc",
+            #[inline(always)]
+            || Dot::new(read("x", x).conj(), read("y", y), write("the result", &mut result)),
+        )?;
         Ok(result[0])
     }
 
@@ -89,16 +95,20 @@ impl Blas {
     /// assert_eq!(blas.asum(&[3.0_f64, -4.0])?, 7.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn asum<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<T::Real> {
         let mut result = [T::Real::ZERO];
-        self.run("asum", || {
-            Ok(Norm {
-                kind: NormKind::AbsoluteSum,
-                x: read("x", x),
-                result: write("the result", &mut result),
-            })
-        })?;
+        self.run(
+            "asum",
+            #[inline(always)]
+            || {
+                Ok(Norm {
+                    kind: NormKind::AbsoluteSum,
+                    x: read("x", x),
+                    result: write("the result", &mut result),
+                })
+            },
+        )?;
         Ok(result[0])
     }
 
@@ -133,16 +143,20 @@ impl Blas {
     /// assert_eq!(blas.nrm2(&[3.0_f64, -4.0])?, 5.0);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn nrm2<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<T::Real> {
         let mut result = [T::Real::ZERO];
-        self.run("nrm2", || {
-            Ok(Norm {
-                kind: NormKind::Euclidean,
-                x: read("x", x),
-                result: write("the result", &mut result),
-            })
-        })?;
+        self.run(
+            "nrm2",
+            #[inline(always)]
+            || {
+                Ok(Norm {
+                    kind: NormKind::Euclidean,
+                    x: read("x", x),
+                    result: write("the result", &mut result),
+                })
+            },
+        )?;
         Ok(result[0])
     }
 
@@ -178,16 +192,20 @@ impl Blas {
     /// assert_eq!(blas.amax(&[3.0, -4.0, 4.0])?, Some(1));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn amax<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<Option<usize>> {
         let mut result = [0];
-        self.run("amax", || {
-            Ok(Search {
-                wanted: Extreme::Largest,
-                x: read("x", x),
-                result: write("the result", &mut result),
-            })
-        })?;
+        self.run(
+            "amax",
+            #[inline(always)]
+            || {
+                Ok(Search {
+                    wanted: Extreme::Largest,
+                    x: read("x", x),
+                    result: write("the result", &mut result),
+                })
+            },
+        )?;
         Ok(DeviceIndex::decode(result[0]))
     }
 
@@ -219,16 +237,20 @@ impl Blas {
     /// assert_eq!(blas.amin(&[3.0, -4.0, 4.0])?, Some(0));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn amin<T: Scalar>(&self, x: impl IntoVec<T>) -> Result<Option<usize>> {
         let mut result = [0];
-        self.run("amin", || {
-            Ok(Search {
-                wanted: Extreme::Smallest,
-                x: read("x", x),
-                result: write("the result", &mut result),
-            })
-        })?;
+        self.run(
+            "amin",
+            #[inline(always)]
+            || {
+                Ok(Search {
+                    wanted: Extreme::Smallest,
+                    x: read("x", x),
+                    result: write("the result", &mut result),
+                })
+            },
+        )?;
         Ok(DeviceIndex::decode(result[0]))
     }
 

@@ -41,7 +41,7 @@ impl Blas {
     /// assert_eq!((x, y), ([2.0], [-1.0]));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn rot<T: Scalar>(
         &self,
         c: impl Coefficient<T::Real>,
@@ -50,7 +50,11 @@ impl Blas {
         y: impl IntoVecMut<T>,
     ) -> Result<()> {
         let (c, s) = (real(c), factor(s));
-        self.run("rot", || Rotate::new([c, s, s.negated(), c], write("x", x), write("y", y)))
+        self.run(
+            "rot",
+            #[inline(always)]
+            || Rotate::new([c, s, s.negated(), c], write("x", x), write("y", y)),
+        )
     }
 
     /// The rotation that zeroes `b`, with no overflow or underflow on the way.
@@ -110,6 +114,7 @@ impl Blas {
     /// assert_eq!((x, y), ([7.0], [0.0]));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
+    #[inline(always)]
     pub fn rotm<R: Real>(
         &self,
         h: [[R; 2]; 2],
@@ -118,7 +123,11 @@ impl Blas {
     ) -> Result<()> {
         let [[h11, h12], [h21, h22]] = h;
         let h = [Factor::known(h11), Factor::known(h12), Factor::known(h21), Factor::known(h22)];
-        self.run("rotm", || Ok(Rotate::new(h, write("x", x), write("y", y))?.skipping_identity()))
+        self.run(
+            "rotm",
+            #[inline(always)]
+            || Ok(Rotate::new(h, write("x", x), write("y", y))?.skipping_identity()),
+        )
     }
 
     /// The modified rotation that zeroes `y1`, given the squared weights `d`.

@@ -20,16 +20,18 @@ impl Blas {
     /// assert_eq!(y, [3.0, 5.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn axpy<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
         x: impl IntoVec<T>,
         y: impl IntoVecMut<T>,
     ) -> Result<()> {
-        self.run("axpy", || {
-            Combine::new(factor(alpha), read("x", x), Factor::ONE, None, write("y", y))
-        })
+        self.run(
+            "axpy",
+            #[inline(always)]
+            || Combine::new(factor(alpha), read("x", x), Factor::ONE, None, write("y", y)),
+        )
     }
 
     /// `y ← α·x + β·y`.
@@ -41,7 +43,7 @@ impl Blas {
     /// assert_eq!(y, [1.0, 3.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn axpby<T: Scalar>(
         &self,
         alpha: impl Coefficient<T>,
@@ -49,9 +51,11 @@ impl Blas {
         beta: impl Coefficient<T>,
         y: impl IntoVecMut<T>,
     ) -> Result<()> {
-        self.run("axpby", || {
-            Combine::new(factor(alpha), read("x", x), factor(beta), None, write("y", y))
-        })
+        self.run(
+            "axpby",
+            #[inline(always)]
+            || Combine::new(factor(alpha), read("x", x), factor(beta), None, write("y", y)),
+        )
     }
 
     /// `x ← α·x`. This always multiplies: with α = 0, a NaN or an infinity gives NaN.
@@ -63,9 +67,13 @@ impl Blas {
     /// assert_eq!(x, [3.0, 6.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn scal<T: Scalar>(&self, alpha: impl Coefficient<T>, x: impl IntoVecMut<T>) -> Result<()> {
-        self.run("scal", || Ok(Scale { alpha: factor(alpha), x: write("x", x) }))
+        self.run(
+            "scal",
+            #[inline(always)]
+            || Ok(Scale { alpha: factor(alpha), x: write("x", x) }),
+        )
     }
 
     /// [`scal`](Self::scal) by a real α, for code that is generic over `T`.
@@ -78,13 +86,17 @@ impl Blas {
     /// assert_eq!(x, [z(3.0, 6.0)]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn scal_real<T: Scalar>(
         &self,
         alpha: impl Coefficient<T::Real>,
         x: impl IntoVecMut<T>,
     ) -> Result<()> {
-        self.run("scal_real", || Ok(Scale { alpha: real(alpha), x: write("x", x) }))
+        self.run(
+            "scal_real",
+            #[inline(always)]
+            || Ok(Scale { alpha: real(alpha), x: write("x", x) }),
+        )
     }
 
     /// `x ↔ y`.
@@ -96,9 +108,13 @@ impl Blas {
     /// assert_eq!((x, y), ([3.0, 4.0], [1.0, 2.0]));
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn swap<T: Scalar>(&self, x: impl IntoVecMut<T>, y: impl IntoVecMut<T>) -> Result<()> {
-        self.run("swap", || Swap::new(write("x", x), write("y", y)))
+        self.run(
+            "swap",
+            #[inline(always)]
+            || Swap::new(write("x", x), write("y", y)),
+        )
     }
 
     /// `y ← x`, for vectors, matrices, batches, triangles and bands alike.
@@ -113,20 +129,24 @@ impl Blas {
     /// assert_eq!(a.to_vec()?, [0.0, 1.0, 0.0, 2.0]);
     /// # Ok::<(), ferroblas::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn copy<T: Element, F: Form>(
         &self,
         x: impl IntoView<T, F>,
         y: impl IntoViewMut<T, F>,
     ) -> Result<()> {
         let (x, y) = (read("x", x), write("y", y));
-        self.transfer("copy", || {
-            let (transfer, from, to) = (Transfer::new(x, y)?, &x.mat.layout, &y.mat.layout);
-            require!(
-                from.below <= to.below && from.above <= to.above,
-                "x has diagonals that y lacks"
-            );
-            Ok(transfer)
-        })
+        self.transfer(
+            "copy",
+            #[inline(always)]
+            || {
+                let (transfer, from, to) = (Transfer::new(x, y)?, &x.mat.layout, &y.mat.layout);
+                require!(
+                    from.below <= to.below && from.above <= to.above,
+                    "x has diagonals that y lacks"
+                );
+                Ok(transfer)
+            },
+        )
     }
 }

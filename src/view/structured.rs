@@ -10,13 +10,13 @@ use crate::{Element, Result};
 impl<'a, T: Element, F: HasTriangles, A: Access> View<'a, T, F, A> {
     /// The diagonal and what is below it. The routine says what the rest stands for: zeros, or a
     /// symmetric or Hermitian mirror image.
-    #[inline]
+    #[inline(always)]
     pub fn lower(self) -> View<'a, T, F::Triangle, A> {
         self.part(self.mat.band(Layout::ALL, 0))
     }
 
     /// The diagonal and what is above it; see [`lower`](Self::lower).
-    #[inline]
+    #[inline(always)]
     pub fn upper(self) -> View<'a, T, F::Triangle, A> {
         self.part(self.mat.band(0, Layout::ALL))
     }
@@ -24,7 +24,7 @@ impl<'a, T: Element, F: HasTriangles, A: Access> View<'a, T, F, A> {
 
 impl<T: Element, F: Triangular, A: Access> View<'_, T, F, A> {
     /// The same triangle with ones for a diagonal; the stored diagonal is not touched.
-    #[inline]
+    #[inline(always)]
     pub fn unit_diagonal(self) -> Self {
         self.part(self.mat.with_structure(Structure::UnitDiagonal))
     }
@@ -32,7 +32,7 @@ impl<T: Element, F: Triangular, A: Access> View<'_, T, F, A> {
 
 impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     /// The diagonals from `below` under the main one to `above` over it; the rest counts as zero.
-    #[inline]
+    #[inline(always)]
     pub fn band(self, below: usize, above: usize) -> View<'a, T, form::Banded, A> {
         let (last_row, last_col) = (self.rows().saturating_sub(1), self.cols().saturating_sub(1));
         self.part(self.mat.band(below.min(last_row), above.min(last_col)))
@@ -44,7 +44,7 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     /// # Panics
     /// Unless there are at least `below + above + 1` rows.
     #[track_caller]
-    #[inline]
+    #[inline(always)]
     pub fn as_banded(
         self,
         rows: usize,
@@ -55,7 +55,7 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Matrix, A> {
     }
 
     /// [`as_banded`](Self::as_banded) that returns an error instead of panicking.
-    #[inline]
+    #[inline(always)]
     pub fn try_as_banded(
         self,
         rows: usize,
@@ -89,13 +89,13 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// # Panics
     /// Unless the length is n(n + 1)/2 for some order n.
     #[track_caller]
-    #[inline]
+    #[inline(always)]
     pub fn as_packed_lower(self) -> View<'a, T, form::Packed, A> {
         or_panic(self.try_as_packed_lower())
     }
 
     /// [`as_packed_lower`](Self::as_packed_lower) that returns an error instead of panicking.
-    #[inline]
+    #[inline(always)]
     pub fn try_as_packed_lower(self) -> Result<View<'a, T, form::Packed, A>> {
         self.packed(true)
     }
@@ -105,21 +105,22 @@ impl<'a, T: Element, A: Access> View<'a, T, form::Vector, A> {
     /// # Panics
     /// Unless the length is n(n + 1)/2 for some order n.
     #[track_caller]
-    #[inline]
+    #[inline(always)]
     pub fn as_packed_upper(self) -> View<'a, T, form::Packed, A> {
         or_panic(self.try_as_packed_upper())
     }
 
     /// [`as_packed_upper`](Self::as_packed_upper) that returns an error instead of panicking.
-    #[inline]
+    #[inline(always)]
     pub fn try_as_packed_upper(self) -> Result<View<'a, T, form::Packed, A>> {
         self.packed(false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn packed(self, lower: bool) -> Result<View<'a, T, form::Packed, A>> {
         let Layout { rows: Axis { len, stride, .. }, conj, .. } = self.mat.layout;
-        let order = (2 * len).isqrt();
+        // Far faster than `isqrt`. The root of n·(n + 1) is near n + ½, so rounding cannot matter.
+        let order = (2.0 * len as f64).sqrt() as usize;
         require!(order * (order + 1) / 2 == len, "no packed triangle has {len} elements");
         let layout = Layout { conj, ..Layout::packed(order, lower, stride) };
         Ok(self.part(Mat::new(self.mat.origin, layout)))

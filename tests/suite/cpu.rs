@@ -7,15 +7,17 @@ use crate::harness::{Engine, Result, Suite, Test, Tested, ensure, tests};
 use crate::routines;
 
 /// Routines with m, n and k.
-const SHAPES: [(&str, [usize; 3]); 6] = [
+const SHAPES: [(&str, [usize; 3]); 7] = [
     // Several blocks of the inner dimension.
     ("gemm", [37, 9, 333]),
     ("herk", [70, 70, 170]),
     // Several rows of tiles, from copies of A.
     ("gemm", [131, 63, 21]),
     ("syr2k", [135, 135, 5]),
-    // Several strips of a mirrored matrix, and a matrix too large for tiles.
+    // Several strips of a mirrored matrix.
     ("hemm", [75, 3, 75]),
+    // Matrices that are not small, with long columns and with short ones.
+    ("gemv", [5, 1, 13_201]),
     ("gemv", [270, 1, 261]),
 ];
 

@@ -6,10 +6,10 @@ use bytemuck::Zeroable;
 use ferroblas_kernels::Mat;
 
 use super::map::{self, Formula};
-use crate::Scalar;
 use crate::cpu::simd::{Arithmetic, Lanes};
 use crate::cpu::strided::Line;
 use crate::cpu::threads::Threads;
+use crate::{Element, Scalar};
 
 /// `c ← α·a + β·b` on `[c, a, b]`, where `b` may be `c`. A term with no coefficient is not read.
 #[derive(Clone, Copy)]
@@ -174,17 +174,37 @@ impl<T: Scalar> Formula<T, 2> for Rotation<T> {
     #[inline(always)]
     unsafe fn apply<L: Lanes<T>>(&self, lanes: L, [x, y]: [Line<T>; 2], range: Range<usize>) {
         let [h11, h12, h21, h22] = self.0;
-        let (h11, h12) = (lanes.multiplier(h11, false), lanes.multiplier(h12, false));
-        let (h21, h22) = (lanes.multiplier(h21, false), lanes.multiplier(h22, false));
-        // SAFETY: the spans cover `range`.
-        lanes.for_each(
-            range,
+        let is_real = self.0.iter().all(|entry| entry.im() == T::Real::ZERO);
+        let rotate = {
             #[inline(always)]
-            |span| unsafe {
-                let (old_x, old_y) = (lanes.load(x, span), lanes.load(y, span));
-                lanes.store(x, span, lanes.scaled_add(old_x, h11, lanes.scaled(old_y, h12)));
-                lanes.store(y, span, lanes.scaled_add(old_x, h21, lanes.scaled(old_y, h22)));
-            },
-        );
+            |[h11, h12, h21, h22]: [T; 4]| {
+                let (h11, h12) = (lanes.multiplier(h11, false), lanes.multiplier(h12, false));
+                let (h21, h22) = (lanes.multiplier(h21, false), lanes.multiplier(h22, false));
+                // SAFETY: the spans cover `range`.
+                lanes.for_each(
+                    range,
+                    #[inline(always)]
+                    |span| unsafe {
+                        let (old_x, old_y) = (lanes.load(x, span), lanes.load(y, span));
+                        lanes.store(
+                            x,
+                            span,
+                            lanes.scaled_add(old_x, h11, lanes.scaled(old_y, h12)),
+                        );
+                        lanes.store(
+                            y,
+                            span,
+                            lanes.scaled_add(old_x, h21, lanes.scaled(old_y, h22)),
+                        );
+                    },
+                );
+            }
+        };
+        // The usual H is real, and a loop that knows it has no tests in it.
+        if T::IS_COMPLEX && is_real {
+            rotate([h11.without_im(), h12.without_im(), h21.without_im(), h22.without_im()]);
+        } else {
+            rotate(self.0);
+        }
     }
 }

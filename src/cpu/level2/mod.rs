@@ -15,7 +15,7 @@ pub(super) use product::{MatVec, multiply};
 pub(super) use solve::solve;
 pub(super) use update::{Outer, Update, update};
 
-use super::threads::{Cost, Team, Threads};
+use super::threads::{Cost, Team, Threads, pieces};
 
 /// A bound on the number of stored elements.
 #[inline]
@@ -25,48 +25,31 @@ fn stored_count(layout: &Layout) -> usize {
     height.saturating_mul(layout.cols.len) >> usize::from(is_triangle)
 }
 
-/// The columns of one thread: groups are dealt in turn, which also shares a triangle evenly.
-#[derive(Clone, Copy)]
-struct Hand {
-    share: usize,
-    shares: usize,
+/// The columns that a thread takes at a time.
+const GROUP: usize = 32;
+
+/// That of one pass over a matrix.
+#[inline(always)]
+fn cost<T>(layout: &Layout) -> Cost {
+    Cost::streaming::<T>(stored_count(layout))
 }
 
-impl Hand {
-    const GROUP: usize = 32;
+/// At most `limit` threads for one pass over a matrix.
+#[inline(always)]
+fn team<T>(layout: &Layout, threads: Threads, limit: impl FnOnce() -> usize) -> Team {
+    let cost = cost::<T>(layout);
+    threads.team(cost, if cost.is_small() { 1 } else { limit().min(layout.cols.len / GROUP) })
+}
 
-    const ALL: Self = Self { share: 0, shares: 1 };
-
-    /// That of one pass over a matrix.
-    #[inline(always)]
-    fn cost<T>(layout: &Layout) -> Cost {
-        Cost::streaming::<T>(stored_count(layout))
+/// Calls `work` with the number of a share and some of its columns, until all `cols` are done.
+/// Groups are dealt in turn, which also shares a triangle evenly.
+#[inline(always)]
+fn deal(team: Team, cols: usize, work: impl Fn(usize, Range<usize>) + Sync) {
+    if team.size == 1 {
+        return work(0, 0..cols);
     }
-
-    /// At most `limit` threads for one pass over a matrix.
-    #[inline(always)]
-    fn team<T>(layout: &Layout, threads: Threads, limit: impl FnOnce() -> usize) -> Team {
-        let cost = Self::cost::<T>(layout);
-        threads.team(
-            cost,
-            if cost.is_small() { 1 } else { limit().min(layout.cols.len / Self::GROUP) },
-        )
-    }
-
-    /// Calls `work` with the hand of each thread.
-    #[inline(always)]
-    fn deal(team: Team, work: impl Fn(Self) + Sync) {
-        team.reduce(move |share| work(Self { share, shares: team.size }), |(), ()| ());
-    }
-
-    #[inline(always)]
-    fn groups(self, cols: usize) -> impl Iterator<Item = Range<usize>> {
-        let size = if self.shares == 1 { cols } else { Self::GROUP };
-        let mut start = self.share * size;
-        std::iter::from_fn(move || {
-            let group = start..cols.min(start + size);
-            start += self.shares * size;
-            (!group.is_empty()).then_some(group)
-        })
-    }
+    let hand = move |share| {
+        pieces(0..cols, GROUP).skip(share).step_by(team.size).for_each(|group| work(share, group))
+    };
+    team.reduce(hand, |(), ()| ());
 }

@@ -1,11 +1,12 @@
 //! A matrix in any storage times a vector.
 
+use std::ops::Range;
 use std::ptr;
 
 use ferroblas_kernels::{Mat, Storage, Structure};
 
 use super::panel::{Gather, Panel, Scatter, WIDTH};
-use super::{Hand, stored_count};
+use super::{deal, stored_count, team};
 use crate::cpu::level1::formulas::Combination;
 use crate::cpu::level1::map::Map;
 use crate::cpu::level3::Tiles;
@@ -17,6 +18,8 @@ use crate::{Result, Scalar};
 
 /// The most bytes of A for which sums in registers beat passes down whole columns.
 const SMALL_BYTES: usize = 256 << 10;
+/// The most rows for which they do at any size.
+const SHORT_COLUMN: usize = 16;
 
 /// `y ← α·A·x + β·y`. If A is a triangle, `x` may be `y`.
 #[derive(Clone, Copy)]
@@ -35,15 +38,22 @@ pub(in crate::cpu) unsafe fn multiply<T: Scalar>(
     threads: Threads,
 ) -> Result<()> {
     let MatVec { a: Mat { layout, .. }, x, y, .. } = product;
-    let is_small = layout.storage() == Storage::Dense
-        && layout.rows.len * layout.cols.len <= SMALL_BYTES / size_of::<T>();
+    let is_dense = layout.storage() == Storage::Dense;
+    let is_small = layout.rows.len * layout.cols.len <= SMALL_BYTES / size_of::<T>();
     // SAFETY: the requirements are the same.
     unsafe {
-        if is_small && layout.rows.stride == 1 && y.stride == 1 {
+        if is_dense
+            && (is_small || layout.rows.len <= SHORT_COLUMN)
+            && layout.rows.stride == 1
+            && y.stride == 1
+        {
             Tiles::of_vector(product).multiply()
-        } else if is_small && layout.cols.stride == 1 && x.stride == 1 && !x.conj {
+        } else if is_dense && is_small && layout.cols.stride == 1 && x.stride == 1 && !x.conj {
             let (a, x, sums) = (&product.a.t(), Line::contiguous(x.origin), ptr::null_mut());
-            dispatch(true, &Pass::<T, false, true, true> { product, a, x, sums, hand: Hand::ALL });
+            dispatch(
+                true,
+                &Pass::<T, false, true, true> { product, a, x, sums, cols: 0..a.cols() },
+            );
             Ok(())
         } else {
             by_panels(product, threads)
@@ -61,8 +71,7 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
     let (scatters, gathers) = (mirrored || !transposed, mirrored || transposed);
     // Each thread sums into a vector of its own, which must be small beside its share of A.
     let limit = || if scatters { stored_count(&a.layout) / len / 16 } else { usize::MAX };
-    let (team, contiguous) =
-        (Hand::team::<T>(&a.layout, threads, limit), a.layout.rows.steps_by(1));
+    let (team, contiguous) = (team::<T>(&a.layout, threads, limit), a.layout.rows.steps_by(1));
     let (mut packed, mut workspace) = (Scratch::new(), Scratch::new());
     // SAFETY: the caller vouches for the operands. Each share has its own column of `sums`, and
     // the elements of `y` that belong to its columns of A.
@@ -73,19 +82,29 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
             packed.plain(product.x, depth)?
         };
         if !scatters {
-            Hand::deal(team, move |hand| {
+            deal(team, a.cols(), move |_, cols| {
                 let sums = ptr::null_mut();
-                dispatch(contiguous, &Pass::<T, false, true, false> { product, a, x, sums, hand })
+                if a.layout.storage() == Storage::Dense {
+                    dispatch(
+                        contiguous,
+                        &Pass::<T, false, true, true> { product, a, x, sums, cols },
+                    );
+                } else {
+                    dispatch(
+                        contiguous,
+                        &Pass::<T, false, true, false> { product, a, x, sums, cols },
+                    );
+                }
             });
             return Ok(());
         }
         let sums = Grid::new(&workspace.zeros(len, team.size)?);
-        Hand::deal(team, move |hand| {
-            let sums = sums.at(0, hand.share);
+        deal(team, a.cols(), move |share, cols| {
+            let sums = sums.at(0, share);
             if mirrored {
-                dispatch(contiguous, &Pass::<T, true, true, false> { product, a, x, sums, hand });
+                dispatch(contiguous, &Pass::<T, true, true, false> { product, a, x, sums, cols });
             } else {
-                dispatch(contiguous, &Pass::<T, true, false, false> { product, a, x, sums, hand });
+                dispatch(contiguous, &Pass::<T, true, false, false> { product, a, x, sums, cols });
             }
         });
         let y = Line { conj: false, ..product.y };
@@ -99,7 +118,7 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
     Ok(())
 }
 
-/// One pass over some columns of `a`. `SCATTER` adds their part of `a·x` to `sums`, and `GATHER`
+/// One pass over the `cols` of `a`. `SCATTER` adds their part of `a·x` to `sums`, and `GATHER`
 /// finishes their elements of `y` with `aᵀ·x`. A mirrored matrix takes both. A unit diagonal goes
 /// to `y` either way. `DENSE` only saves the work of finding where each column ends.
 struct Pass<'a, T, const SCATTER: bool, const GATHER: bool, const DENSE: bool> {
@@ -109,7 +128,7 @@ struct Pass<'a, T, const SCATTER: bool, const GATHER: bool, const DENSE: bool> {
     /// The product's x, contiguous.
     x: Line<T>,
     sums: *mut T,
-    hand: Hand,
+    cols: Range<usize>,
 }
 
 impl<T: Scalar, const SCATTER: bool, const GATHER: bool, const DENSE: bool> Kernel<T>
@@ -122,18 +141,17 @@ impl<T: Scalar, const SCATTER: bool, const GATHER: bool, const DENSE: bool> Kern
         let layout = &self.a.layout;
         let diagonals =
             (!DENSE).then(|| Diagonals::of(layout, layout.structure == Structure::Plain));
-        for mut group in self.hand.groups(layout.cols.len) {
-            let columns = Columns::new(self.a, group.start);
-            let columns = &mut if DENSE { columns.evenly_spaced() } else { columns };
-            // SAFETY: the panels lie within the matrix.
-            unsafe {
-                while group.start + WIDTH <= group.end {
-                    self.panel::<L, WIDTH>(lanes, columns, group.start, diagonals);
-                    group.start += WIDTH;
-                }
-                for col in group {
-                    self.panel::<L, 1>(lanes, columns, col, diagonals);
-                }
+        let (Range { mut start, end }, columns) =
+            (self.cols.clone(), Columns::new(self.a, self.cols.start));
+        let columns = &mut if DENSE { columns.evenly_spaced() } else { columns };
+        // SAFETY: the panels lie within the matrix.
+        unsafe {
+            while start + WIDTH <= end {
+                self.panel::<L, WIDTH>(lanes, columns, start, diagonals);
+                start += WIDTH;
+            }
+            for col in start..end {
+                self.panel::<L, 1>(lanes, columns, col, diagonals);
             }
         }
     }

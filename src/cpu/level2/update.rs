@@ -1,8 +1,11 @@
 //! Updates of rank one and two, in any storage.
 
+use std::ops::Range;
+
 use ferroblas_kernels::{Mat, Structure};
 
-use super::Hand;
+use super::{cost, deal, team};
+use crate::cpu::copy;
 use crate::cpu::scratch::Scratch;
 use crate::cpu::simd::{Arithmetic, Kernel, Lanes, dispatch};
 use crate::cpu::strided::{Columns, Diagonals, Line};
@@ -56,9 +59,9 @@ pub(in crate::cpu) unsafe fn update<T: Scalar, const RANK: usize>(
         if is_ready
             && layout.rows.growth == 0
             && layout.rows.len > 1
-            && Hand::cost::<T>(layout).is_small()
+            && cost::<T>(layout).is_small()
         {
-            dispatch(true, &Share { update, hand: Hand::ALL });
+            dispatch(true, &Share { update, cols: 0..layout.cols.len });
             return Ok(());
         }
         prepare_and_share(update, threads)
@@ -72,18 +75,22 @@ unsafe fn prepare_and_share<T: Scalar, const RANK: usize>(
 ) -> Result<()> {
     let transposed = c.layout.is_row_major();
     let c = if transposed { &c.t() } else { c };
-    let mut packed = [const { Scratch::new() }; RANK];
+    let mut workspace = Scratch::new();
+    let copies = workspace.matrix(c.rows(), RANK)?;
     // SAFETY: the caller vouches for the operands, and the shares have different columns.
     unsafe {
-        for (outer, packed) in outer.iter_mut().zip(&mut packed) {
+        for (index, outer) in outer.iter_mut().enumerate() {
             *outer = if transposed { outer.transposed() } else { *outer };
             if outer.column.stride != 1 {
-                outer.column = packed.copy_of_line(outer.column, c.rows())?;
+                let copy = Line::contiguous(copies.at(0, index));
+                copy::line(outer.column, copy, 0..c.rows());
+                outer.column = copy;
             }
         }
-        let (update, team) =
-            (&Update { outer, c }, Hand::team::<T>(&c.layout, threads, || usize::MAX));
-        Hand::deal(team, |hand| dispatch(c.layout.rows.steps_by(1), &Share { update, hand }));
+        let (update, team) = (&Update { outer, c }, team::<T>(&c.layout, threads, || usize::MAX));
+        deal(team, c.cols(), |_, cols| {
+            dispatch(c.layout.rows.steps_by(1), &Share { update, cols })
+        });
     }
     Ok(())
 }
@@ -91,7 +98,7 @@ unsafe fn prepare_and_share<T: Scalar, const RANK: usize>(
 /// Some columns of an update whose column vectors are contiguous.
 struct Share<'a, T, const RANK: usize> {
     update: &'a Update<'a, T, RANK>,
-    hand: Hand,
+    cols: Range<usize>,
 }
 
 impl<T: Scalar, const RANK: usize> Kernel<T> for Share<'_, T, RANK> {
@@ -102,30 +109,28 @@ impl<T: Scalar, const RANK: usize> Kernel<T> for Share<'_, T, RANK> {
         let (outer, c) = (self.update.outer, *self.update.c);
         let diagonals = Diagonals::of(&c.layout, true);
         let mut factors = [lanes.multiplier(T::ZERO, false); RANK];
-        for group in self.hand.groups(c.cols()) {
-            let mut columns = Columns::new(&c, group.start);
-            for col in group {
-                let target = columns.advance();
-                // SAFETY: the spans cover the stored rows, and the vectors fit the sides of C.
-                unsafe {
-                    for (factor, outer) in factors.iter_mut().zip(&outer) {
-                        *factor = lanes
-                            .multiplier(outer.row.get(col).scaled(outer.alpha), outer.column.conj);
-                    }
-                    lanes.for_each(
-                        diagonals.rows(col, &(0..c.rows())),
-                        #[inline(always)]
-                        |span| {
-                            let mut sum = lanes.load(target, span);
-                            for (factor, outer) in factors.iter().zip(&outer) {
-                                sum = lanes.times_add(lanes.load(outer.column, span), *factor, sum);
-                            }
-                            lanes.store(target, span, sum);
-                        },
-                    );
-                    if T::IS_COMPLEX && c.layout.structure == Structure::Hermitian {
-                        *target.at(col) = (*target.at(col)).without_im();
-                    }
+        let mut columns = Columns::new(&c, self.cols.start);
+        for col in self.cols.clone() {
+            let target = columns.advance();
+            // SAFETY: the spans cover the stored rows, and the vectors fit the sides of C.
+            unsafe {
+                for (factor, outer) in factors.iter_mut().zip(&outer) {
+                    *factor =
+                        lanes.multiplier(outer.row.get(col).scaled(outer.alpha), outer.column.conj);
+                }
+                lanes.for_each(
+                    diagonals.rows(col, &(0..c.rows())),
+                    #[inline(always)]
+                    |span| {
+                        let mut sum = lanes.load(target, span);
+                        for (factor, outer) in factors.iter().zip(&outer) {
+                            sum = lanes.times_add(lanes.load(outer.column, span), *factor, sum);
+                        }
+                        lanes.store(target, span, sum);
+                    },
+                );
+                if T::IS_COMPLEX && c.layout.structure == Structure::Hermitian {
+                    *target.at(col) = (*target.at(col)).without_im();
                 }
             }
         }

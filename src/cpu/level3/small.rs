@@ -5,13 +5,13 @@
 use std::ops::Range;
 
 use super::tile::{self, COLS};
+use crate::cpu::copy;
 use crate::cpu::level2::MatVec;
 use crate::cpu::product::Product;
 use crate::cpu::scratch::Scratch;
 use crate::cpu::simd::{Arithmetic, Kernel, Lanes, Span, dispatch, padded};
 use crate::cpu::strided::{Diagonals, Grid, Line};
 use crate::cpu::threads::pieces;
-use crate::cpu::{copy, overlap};
 use crate::{Result, Scalar};
 
 /// The most columns of A that are copied at once: 40 KiB with the tallest tiles.
@@ -89,7 +89,8 @@ impl<T: Scalar> Kernel<T> for Tiles<T> {
         let Self { a, b, beta, rows, cols, depth, .. } = *self;
         // SAFETY: the blocks lie within the operands.
         unsafe {
-            if L::LEN > 1 && (a.row_stride() != 1 || cols >= COLS_PER_COPY) {
+            let is_reused = cols >= COLS_PER_COPY || (cols > COLS && depth > DEPTH);
+            if const { L::LEN > 1 } && (a.row_stride() != 1 || is_reused) {
                 return lanes.call(&Copying(self));
             }
             for rows in pieces(0..rows, tallest::<T, L>() * L::LEN) {
@@ -169,7 +170,7 @@ impl<T: Scalar> Tiles<T> {
                 if !cols.is_empty() {
                     let used = diagonals.rows(cols.start, &rows).start
                         ..diagonals.rows(cols.end - 1, &rows).end;
-                    self.part(lanes, factors, overlap(used, rows.clone()), cols);
+                    self.part(lanes, factors, used, cols);
                 }
             }
         }
@@ -192,7 +193,7 @@ impl<T: Scalar> Tiles<T> {
                     if const { $packs == tallest::<T, L>() } && len == $packs * L::LEN {
                         return lanes.call(&Row::<T, $packs, true>(part));
                     }
-                    if const { $packs <= tallest::<T, L>() } && len <= $packs * L::LEN {
+                    if const { $packs <= tallest::<T, L>() && (L::LEN > 1 || $packs == 1) } && len <= $packs * L::LEN {
                         return lanes.call(&Row::<T, $packs, false>(part));
                     }
                 }

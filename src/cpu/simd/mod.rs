@@ -20,6 +20,9 @@ use crate::Scalar;
 /// The size of the widest pack.
 pub(super) const PACK_BYTES: usize = 64;
 
+/// The fewest packs in a fold that repay aligning them, on Zen 5.
+const ALIGNED_PACKS: usize = 24;
+
 /// The least length from `len` up that is a whole number of packs on any machine.
 pub(super) const fn padded<T>(len: usize) -> usize {
     len.next_multiple_of(PACK_BYTES / size_of::<T>())
@@ -83,8 +86,10 @@ pub(super) trait Lanes<T: Scalar>: Copy {
     fn any_nan(self, a: Self::Pack) -> bool;
     /// The first lane in which some part is equal, or `LEN`.
     fn first_equal(self, a: Self::Pack, b: Self::Pack) -> usize;
-    /// The lanes in `lanes` moved up by `shift`.
-    fn mask(self, lanes: Range<i32>, shift: i32) -> Self::Mask;
+    /// The lanes from `start + shift` on, for a constant `shift`.
+    fn lanes_from(self, start: i32, shift: i32) -> Self::Mask;
+    /// The lanes before `end + shift`, likewise.
+    fn lanes_before(self, end: i32, shift: i32) -> Self::Mask;
     fn both(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
     /// `inside` in the lanes of `span` and `outside` in the others.
     fn select(self, span: Span<Self::Mask>, inside: Self::Pack, outside: Self::Pack) -> Self::Pack;
@@ -108,7 +113,10 @@ pub(super) trait Lanes<T: Scalar>: Copy {
     /// The elements from `start` on that are before `end`.
     #[inline(always)]
     fn span(self, start: usize, end: usize) -> Span<Self::Mask> {
-        Span { start, used: Used::Masked(self.mask(0..(end - start).min(Self::LEN) as i32, 0)) }
+        Span {
+            start,
+            used: Used::Masked(self.lanes_before((end - start).min(Self::LEN) as i32, 0)),
+        }
     }
 
     /// For each of `N` columns from `col` on, the elements from `start` on that are in `rows` and
@@ -123,11 +131,17 @@ pub(super) trait Lanes<T: Scalar>: Copy {
     ) -> [Span<Self::Mask>; N] {
         let lane =
             |row: isize| (row - start as isize).clamp(-(N as isize), Self::LEN as isize) as i32;
-        let inside = self.mask(lane(rows.start as isize)..lane(rows.end as isize), 0);
-        let first = lane(col as isize + diagonals.start)..lane(col as isize + diagonals.end);
+        let inside = self.both(
+            self.lanes_from(lane(rows.start as isize), 0),
+            self.lanes_before(lane(rows.end as isize), 0),
+        );
+        let (top, bottom) =
+            (lane(col as isize + diagonals.start), lane(col as isize + diagonals.end));
         let mut spans = [Span::whole(start); N];
         for j in 0..N {
-            spans[j].used = Used::Masked(self.both(inside, self.mask(first.clone(), j as i32)));
+            let stored =
+                self.both(self.lanes_from(top, j as i32), self.lanes_before(bottom, j as i32));
+            spans[j].used = Used::Masked(self.both(inside, stored));
         }
         spans
     }
@@ -155,8 +169,8 @@ pub(super) trait Lanes<T: Scalar>: Copy {
         }
     }
 
-    /// Folds `range`. A long one goes into four accumulators, which hides the latency of `step`,
-    /// in packs that are aligned in `line`.
+    /// Folds `range`. Four accumulators hide the latency of `step`, and the packs of a long range
+    /// are aligned in `line`.
     ///
     /// The alignment changes no bit of a sum: it only rotates the lanes of the four, and they are
     /// merged, and then summed, half onto half.
@@ -169,8 +183,8 @@ pub(super) trait Lanes<T: Scalar>: Copy {
         step: impl Fn(A, Span<Self::Mask>) -> A,
         merge: impl Fn(A, A) -> A,
     ) -> A {
-        let mut sums = [initial; 4];
-        if end - start <= 8 * Self::LEN {
+        let (mut sums, len) = ([initial; 4], end - start);
+        if len < 4 * Self::LEN {
             while start + Self::LEN <= end {
                 sums[0] = step(sums[0], Span::whole(start));
                 start += Self::LEN;
@@ -181,21 +195,24 @@ pub(super) trait Lanes<T: Scalar>: Copy {
                 sums[0]
             };
         }
-        let skew = line.origin.wrapping_add(start).addr() / size_of::<T>() % Self::LEN;
-        let used = Used::Masked(self.mask(skew as i32..Self::LEN as i32, 0));
-        sums[3] = step(initial, Span { start: start.wrapping_sub(skew), used });
-        start += Self::LEN - skew;
+        if Self::LEN > 1 && len >= ALIGNED_PACKS * Self::LEN {
+            let skew = line.origin.wrapping_add(start).addr() / size_of::<T>() % Self::LEN;
+            let used = Used::Masked(self.lanes_from(skew as i32, 0));
+            sums[3] = step(initial, Span { start: start.wrapping_sub(skew), used });
+            start += Self::LEN - skew;
+        }
         while start + 4 * Self::LEN <= end {
             for sum in &mut sums {
                 *sum = step(*sum, Span::whole(start));
                 start += Self::LEN;
             }
         }
-        for sum in &mut sums {
-            if start < end {
-                *sum = step(*sum, self.span(start, end));
-                start += Self::LEN;
-            }
+        while start + Self::LEN <= end {
+            sums = [sums[1], sums[2], sums[3], step(sums[0], Span::whole(start))];
+            start += Self::LEN;
+        }
+        if Self::LEN > 1 && start < end {
+            sums[0] = step(sums[0], self.span(start, end));
         }
         merge(merge(sums[0], sums[2]), merge(sums[1], sums[3]))
     }

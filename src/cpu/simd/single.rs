@@ -1,7 +1,5 @@
 //! Packs of one element, for any stride and any machine.
 
-use std::ops::Range;
-
 use super::{Kernel, Lanes, Line, Span, Used};
 use crate::{Real, Scalar};
 
@@ -110,8 +108,13 @@ impl<T: Scalar> Lanes<T> for Single {
     }
 
     #[inline(always)]
-    fn mask(self, lanes: Range<i32>, shift: i32) -> bool {
-        lanes.contains(&-shift)
+    fn lanes_from(self, start: i32, shift: i32) -> bool {
+        start + shift <= 0
+    }
+
+    #[inline(always)]
+    fn lanes_before(self, end: i32, shift: i32) -> bool {
+        end + shift > 0
     }
 
     #[inline(always)]

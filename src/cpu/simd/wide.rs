@@ -1,7 +1,6 @@
 //! Packs that fill one of pulp's registers.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use pulp::Simd;
@@ -17,14 +16,22 @@ const fn is_double<T: Scalar>() -> bool {
     size_of::<T::Real>() == size_of::<f64>()
 }
 
-/// The lane that each word of a pack belongs to.
-const fn lane_numbers<T>() -> [i32; PACK_BYTES / 4] {
-    let (mut numbers, mut word) = ([0; PACK_BYTES / 4], 0);
-    while word < numbers.len() {
-        numbers[word] = (word * 4 / size_of::<T>()) as i32;
-        word += 1;
+impl<S: Simd> Wide<S> {
+    /// In each word of a pack, the number of its lane when lane `zero` counts as 0.
+    #[inline(always)]
+    fn lane_numbers<T>(self, zero: i32) -> S::i32s {
+        let numbers = const {
+            let (mut numbers, mut word) = ([0; PACK_BYTES / size_of::<i32>()], 0);
+            while word < numbers.len() {
+                numbers[word] = (word * size_of::<i32>() / size_of::<T>()) as i32;
+                word += 1;
+            }
+            numbers
+        };
+        // SAFETY: no pack has more words, and they are plain integers.
+        let numbers = unsafe { numbers.as_ptr().cast::<S::i32s>().read_unaligned() };
+        self.0.sub_i32s(numbers, self.0.splat_i32s(zero))
     }
-    numbers
 }
 
 /// As `bytemuck::cast`, whose error path would be most of the code given to the optimiser.
@@ -184,16 +191,13 @@ impl<T: Scalar, S: Simd> Lanes<T> for Wide<S> {
     }
 
     #[inline(always)]
-    fn mask(self, lanes: Range<i32>, shift: i32) -> S::m32s {
-        let Self(simd) = self;
-        // SAFETY: no pack has more words, and they are plain integers.
-        let numbers =
-            unsafe { const { &lane_numbers::<T>() }.as_ptr().cast::<S::i32s>().read_unaligned() };
-        let numbers = simd.sub_i32s(numbers, simd.splat_i32s(shift));
-        simd.and_m32s(
-            simd.greater_than_i32s(numbers, simd.splat_i32s(lanes.start - 1)),
-            simd.greater_than_i32s(simd.splat_i32s(lanes.end), numbers),
-        )
+    fn lanes_from(self, start: i32, shift: i32) -> S::m32s {
+        self.0.greater_than_i32s(self.lane_numbers::<T>(shift - 1), self.0.splat_i32s(start))
+    }
+
+    #[inline(always)]
+    fn lanes_before(self, end: i32, shift: i32) -> S::m32s {
+        self.0.greater_than_i32s(self.0.splat_i32s(end), self.lane_numbers::<T>(shift))
     }
 
     #[inline(always)]
@@ -205,7 +209,7 @@ impl<T: Scalar, S: Simd> Lanes<T> for Wide<S> {
     fn select(self, span: Span<S::m32s>, inside: S::f32s, outside: S::f32s) -> S::f32s {
         let mask = match span.used {
             Used::All => return inside,
-            Used::First(count) => Lanes::<T>::mask(self, 0..count as i32, 0),
+            Used::First(count) => Lanes::<T>::lanes_before(self, count as i32, 0),
             Used::Masked(mask) => mask,
         };
         self.0.select_f32s(mask, inside, outside)
