@@ -69,7 +69,7 @@ fn prelink(sh: &Shell, built: &Path, object: &Path) -> Result<()> {
         .run()?;
     cmd!(
         sh,
-        "objcopy --strip-unneeded --remove-section=.llvmbc --remove-section=.llvmcmd {object}"
+        "objcopy --discard-locals --remove-section=.llvmbc --remove-section=.llvmcmd {object}"
     )
     .args(option("keep-global-symbol"))
     .args(REPLACEABLE.map(|handler| format!("--weaken-symbol={handler}")))
