@@ -11,6 +11,7 @@ mod routines;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -25,6 +26,9 @@ use crate::routines::Case;
 
 /// How many turns would fill the budget.
 const TURNS: u32 = 100;
+/// With several threads, the pause before a turn, in which the other library's fall asleep. A turn
+/// then lasts at least twice as long, so that waking its own hardly counts.
+const PAUSE: Duration = Duration::from_millis(1);
 /// More calls in one turn could take the values out of range.
 const MAX_CALLS: usize = 1000;
 /// A call that takes this long gets one turn, and shorter ones at least three.
@@ -148,8 +152,11 @@ impl<'a> Bench<'a> {
         );
         let (budget, len) = (Duration::from_millis(self.options.budget), data.written(case));
         let (start, mut calls, mut best) = (Instant::now(), 1, [f64::INFINITY; 3]);
+        let pause = if self.options.threads > 1 { PAUSE } else { Duration::ZERO };
+        let length = (budget / TURNS).max(2 * pause).as_secs_f64();
         for turn in 1.. {
             for (side, best) in ["OpenBLAS", "the Rust API", "the ABI"].into_iter().zip(&mut best) {
+                thread::sleep(pause);
                 data.c[..len].copy_from_slice(&data.initial_c[..len]);
                 let time = match side {
                     "the Rust API" => native::time(case, data, calls)?,
@@ -174,7 +181,7 @@ impl<'a> Bench<'a> {
                 break;
             }
             // Odd, or swaps would undo each other.
-            calls = (((budget / TURNS).as_secs_f64() / best[0]) as usize).min(MAX_CALLS) | 1;
+            calls = ((length / best[0]) as usize).min(MAX_CALLS) | 1;
         }
         Ok(Times { openblas: best[0], ours: [best[1], best[2]] })
     }

@@ -16,8 +16,8 @@ use crate::cpu::strided::{Columns, Diagonals, Grid, Line};
 use crate::cpu::threads::Threads;
 use crate::{Result, Scalar};
 
-/// The most bytes of A for which sums in registers beat passes down whole columns.
-const SMALL_BYTES: usize = 256 << 10;
+/// The most bytes of A for which sums in registers beat passes down whole columns, on Zen 5.
+const SMALL_BYTES: usize = 128 << 10;
 /// The most rows for which they do at any size.
 const SHORT_COLUMN: usize = 16;
 

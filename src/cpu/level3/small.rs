@@ -72,13 +72,9 @@ impl<T: Scalar> Tiles<T> {
     }
 }
 
-/// The most packs of rows in a tile, whose sums and factors then fill the registers.
+/// The most packs of rows in a tile, whose sums then take half of the registers.
 const fn tallest<T: Scalar, L: Lanes<T>>() -> usize {
-    match (L::REGISTERS, T::IS_COMPLEX) {
-        (32.., _) => 4,
-        (_, false) if L::LEN > 1 => 3,
-        _ => 2,
-    }
+    L::REGISTERS / (2 * COLS)
 }
 
 impl<T: Scalar> Kernel<T> for Tiles<T> {

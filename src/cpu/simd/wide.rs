@@ -77,15 +77,25 @@ fn bits<M: NoUninit>(mask: M, parts: usize) -> u32 {
     let bytes = bytemuck::bytes_of(&mask);
     // A mask is either these bits already, or as wide as a pack.
     match bytes.len() {
-        1 => return bytes[0].into(),
-        2 => return bytemuck::pod_read_unaligned::<u16>(bytes).into(),
-        _ => {}
+        1 => bytes[0].into(),
+        2 => bytemuck::pod_read_unaligned::<u16>(bytes).into(),
+        // SAFETY: only a machine with AVX2 has such a mask.
+        #[cfg(target_arch = "x86_64")]
+        32 => unsafe {
+            use std::arch::x86_64::{
+                _mm256_castps_pd, _mm256_loadu_ps, _mm256_movemask_pd, _mm256_movemask_ps,
+            };
+            let mask = _mm256_loadu_ps(bytes.as_ptr().cast());
+            (if parts == 8 {
+                _mm256_movemask_ps(mask)
+            } else {
+                _mm256_movemask_pd(_mm256_castps_pd(mask))
+            }) as u32
+        },
+        len => {
+            (0..parts).fold(0, |bits, part| bits | u32::from(bytes[part * len / parts] & 1) << part)
+        }
     }
-    let mut bits = 0;
-    for part in 0..parts {
-        bits |= u32::from(bytes[(part + 1) * bytes.len() / parts - 1] >> 7) << part;
-    }
-    bits
 }
 
 impl<T: Scalar, S: Simd> Lanes<T> for Wide<S> {
