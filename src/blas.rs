@@ -106,6 +106,7 @@ impl fmt::Debug for Blas {
 #[must_use]
 pub struct Builder {
     gpu: Option<usize>,
+    stream: Option<Stream>,
     cublas_only: bool,
     never_splits: bool,
 }
@@ -113,7 +114,13 @@ pub struct Builder {
 impl Builder {
     /// Uses GPU number `index` and never falls back to the CPU.
     pub fn gpu(self, index: usize) -> Self {
-        Self { gpu: Some(index), ..self }
+        Self { gpu: Some(index), stream: None, ..self }
+    }
+
+    /// Enqueues on `stream` instead of a new one, and so uses its GPU and never falls back to the
+    /// CPU. [`Stream::from_raw`] adopts another library's.
+    pub fn stream(self, stream: Stream) -> Self {
+        Self { gpu: Some(stream.device().index()), stream: Some(stream), ..self }
     }
 
     /// Sends everything that cuBLAS offers to cuBLAS. The crate's kernels then only repack operands
@@ -139,8 +146,9 @@ impl Builder {
 
     /// Makes the handle.
     pub fn build(self) -> Result<Blas> {
-        let gpu = Device::get(self.gpu.unwrap_or(0))
-            .and_then(|device| Gpu::new(device, self.cublas_only, !self.never_splits));
+        let new_stream = || Stream::new(Device::get(self.gpu.unwrap_or(0))?);
+        let stream = self.stream.map_or_else(new_stream, Ok);
+        let gpu = stream.and_then(|stream| Gpu::new(stream, self.cublas_only, !self.never_splits));
         match gpu {
             Ok(gpu) => Ok(Blas(Engine::Gpu(Arc::new(gpu)))),
             Err(error) if self.gpu.is_some() => Err(error),

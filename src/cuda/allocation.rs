@@ -66,6 +66,9 @@ impl History {
 impl Allocation {
     /// Device memory, usable by whatever `stream` does next.
     pub fn new(stream: &Stream, bytes: usize) -> Result<Self> {
+        if let Some(spare) = stream.spares().take(bytes) {
+            return Ok(Self::at(spare as *mut u8, stream, bytes, false));
+        }
         Self::with(stream, bytes, false, |bytes| {
             let (mut address, pool) = (0, stream.device().pool());
             // SAFETY: the handles are alive and the pointer is to a local.
@@ -117,8 +120,12 @@ impl Allocation {
             release(device.trim_pool());
             ErrorKind::OutOfMemory { bytes }.into()
         })?;
+        Ok(Self::at(address, stream, bytes, pinned))
+    }
+
+    fn at(address: *mut u8, stream: &Stream, bytes: usize, pinned: bool) -> Self {
         let history = Mutex::new(History { streams: smallvec![stream.clone()], last_use: None });
-        Ok(Self { address, bytes, device, pinned, history })
+        Self { address, bytes, device: stream.device(), pinned, history }
     }
 
     pub fn address<T>(&self) -> *mut T {
@@ -150,17 +157,21 @@ impl Allocation {
     }
 
     fn free(&self) -> Result<()> {
-        let _current = self.device.enter()?;
         let mut history = self.history();
         if self.pinned {
+            let _current = self.device.enter()?;
             history.streams.iter().try_for_each(Stream::synchronize)?;
             // SAFETY: no stream uses the memory any more.
             return unsafe { call!(cuMemFreeHost(self.address.cast())) };
         }
         let stream = history.streams[0].clone();
         history.admit(&stream, Intent::Write)?;
+        let Some(unwanted) = stream.spares().keep(self.address as u64, self.bytes) else {
+            return Ok(());
+        };
+        let _current = self.device.enter()?;
         // SAFETY: the stream has been ordered after every use.
-        unsafe { call!(cuMemFreeAsync(self.address as u64, stream.as_raw())) }
+        unsafe { call!(cuMemFreeAsync(unwanted, stream.as_raw())) }
     }
 }
 

@@ -23,6 +23,7 @@ mod buffer;
 mod device;
 mod driver;
 mod module;
+mod spares;
 mod stream;
 
 pub(crate) use allocation::{Allocation, Intent, Uses};

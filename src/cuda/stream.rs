@@ -1,5 +1,7 @@
 //! Streams and events.
 
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
 use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +10,7 @@ use ferroblas_cuda_sys::driver::{CUevent, CUevent_flags, CUresult, CUstream, CUs
 
 use super::Device;
 use super::driver::{call, is_status, release};
+use super::spares::Spares;
 use crate::Result;
 
 /// A queue of work on one GPU. Clones are the same queue.
@@ -18,6 +21,9 @@ pub struct Stream(Arc<Queue>);
 struct Queue {
     raw: CUstream,
     device: Device,
+    spares: Spares,
+    /// What keeps alive a stream that other code made. It is only ever dropped.
+    owner: Option<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>,
 }
 
 // SAFETY: a stream may be used from any thread.
@@ -32,7 +38,19 @@ impl Stream {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is to a local.
         unsafe { call!(cuStreamCreate(&mut raw, CUstream_flags::CU_STREAM_NON_BLOCKING.0 as _)) }?;
-        Ok(Self(Arc::new(Queue { raw, device })))
+        Ok(Self(Arc::new(Queue { raw, device, spares: Spares::default(), owner: None })))
+    }
+
+    /// A stream that other code made, for [`Builder::stream`](crate::Builder::stream). It is never
+    /// destroyed here. `owner` is dropped after its last use, which may be to free a container.
+    ///
+    /// # Safety
+    /// `raw` is a stream of `device`'s primary context, or null for the legacy default stream, and
+    /// stays valid while `owner` lives. It is not the per-thread default stream, and is not being
+    /// captured into a graph whenever this crate uses it.
+    pub unsafe fn from_raw(device: Device, raw: CUstream, owner: impl Any + Send + Sync) -> Self {
+        let owner = Some(AssertUnwindSafe(Box::new(owner) as _));
+        Self(Arc::new(Queue { raw, device, spares: Spares::default(), owner }))
     }
 
     /// The GPU that runs the work.
@@ -69,6 +87,11 @@ impl Stream {
         let flags =
             CUevent_flags::CU_EVENT_DISABLE_TIMING.0 | CUevent_flags::CU_EVENT_BLOCKING_SYNC.0;
         self.record_with(CUevent_flags(flags))?.synchronize()
+    }
+
+    /// Memory whose last use is behind all that this stream does next.
+    pub(super) fn spares(&self) -> &Spares {
+        &self.0.spares
     }
 
     /// An event that only orders, which is cheaper than one that can be timed.
@@ -116,10 +139,14 @@ impl Eq for Stream {}
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        // SAFETY: this is the last use of the handle; the driver finishes pending work first.
-        release(
-            self.device.enter().and_then(|_current| unsafe { call!(cuStreamDestroy_v2(self.raw)) }),
-        );
+        release(self.device.enter().and_then(|_current| {
+            // SAFETY: this is the last use of the spares and of the handle; the driver finishes
+            // pending work first.
+            unsafe {
+                self.spares.drain().try_for_each(|spare| call!(cuMemFreeAsync(spare, self.raw)))?;
+                if self.owner.is_none() { call!(cuStreamDestroy_v2(self.raw)) } else { Ok(()) }
+            }
+        }));
     }
 }
 

@@ -29,7 +29,7 @@ use mailbox::Mailbox;
 use modules::Functions;
 use plan::Planner;
 
-use crate::cuda::{Allocation, Device, Intent, Stream, Uses, unavailable};
+use crate::cuda::{Allocation, Intent, Stream, Uses, unavailable};
 use crate::op::{Home, Op, Operand, Operation, Role, Transfer, Visitor};
 use crate::{Element, Result, Scalar};
 
@@ -55,7 +55,8 @@ struct Resources {
 }
 
 impl Gpu {
-    pub fn new(device: Device, cublas_only: bool, splits: bool) -> Result<Self> {
+    pub fn new(stream: Stream, cublas_only: bool, splits: bool) -> Result<Self> {
+        let device = stream.device();
         let properties = device.properties();
         let limits = Limits {
             capability: properties.capability,
@@ -69,7 +70,6 @@ impl Gpu {
             )));
         }
         let _current = device.enter()?;
-        let stream = Stream::new(device)?;
         let resources = Resources {
             cublas: cublas::Handle::new(&stream, !cublas_only)?,
             partials: Allocation::zeroed(&stream, ferroblas_kernels::reduce::SCRATCH_BYTES)?,
