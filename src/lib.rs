@@ -26,7 +26,9 @@
 //! - A [`Coefficient`] is a number or a [`DeviceScalar`], so a solver need not wait for the GPU.
 //! - [`cuda`] is the safe layer underneath: devices, streams, events, memory and modules.
 //!
-//! The feature `ndarray` makes that crate's arrays operands, and `half` adds products of 16-bit floats.
+//! The features `ndarray`, `nalgebra` and `faer` make those crates' arrays operands, and `half` adds
+//! products of 16-bit floats. [`Blas::lend`], [`View::from_raw_parts`] and [`Builder::stream`] share
+//! memory and streams with other CUDA code.
 
 mod blas;
 mod coefficient;

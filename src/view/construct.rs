@@ -161,11 +161,12 @@ impl<'a, T: Element, F: Dense, A: Access> View<'a, T, F, A> {
     /// Memory that other code owns, where `blas` computes. `first` is the element with index 0.
     ///
     /// # Safety
-    /// For `'a`, and until `blas` has finished the work that uses the view, every element is
-    /// initialised memory of that GPU (of the host, for a CPU handle) aligned for `T`; other code
-    /// does not write it, nor read it if the view is exclusive, unless it orders that against the
-    /// [stream](Blas::stream) of `blas`; and no other handle uses the view.
-    #[inline(always)]
+    /// For `'a`, and until the [stream](Blas::stream) of `blas` gets past the work that uses the view:
+    /// - Every element is initialised, aligned for `T`, and in memory of the primary context of
+    ///   that GPU, or of the host for a CPU handle.
+    /// - Other code does not write or free it, nor read it if the view is exclusive, unless it orders
+    ///   that against the stream. [`Builder::stream`](crate::Builder::stream) can make that its own.
+    /// - No other handle uses the view.
     pub unsafe fn from_raw_parts(
         blas: &'a Blas,
         first: *mut T,
@@ -186,9 +187,17 @@ impl<'a, T: Element, F: Dense, A: Access> View<'a, T, F, A> {
 
     /// The address of the element with index 0, in host or device memory; null for a list.
     ///
-    /// Work on it is ordered only against the [stream](Blas::stream) that last used the view.
+    /// Nothing orders work on it against this crate's. [`Blas::lend`] does.
     pub fn as_ptr(&self) -> *const T {
         self.mat.origin
+    }
+
+    /// The elements from one index to the next in each dimension, as
+    /// [`from_raw_parts`](Self::from_raw_parts) takes them. Along a dimension of one element, or in
+    /// a list, they mean nothing.
+    pub fn strides(&self) -> <F::Shape as Shape>::Strides {
+        let Layout { rows, cols, batch, .. } = self.mat.layout;
+        F::Shape::strides([rows.stride, cols.stride, batch.stride])
     }
 }
 

@@ -79,7 +79,7 @@ macro_rules! output {
     };
 }
 
-#[cfg(feature = "ndarray")]
+#[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {input, output};
 
 input!([F: Form, A: Access] View<'_, T, F, A> as F, |view| view.into_shared());

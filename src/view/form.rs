@@ -43,6 +43,8 @@ pub trait Shape: sealed::Sealed + Copy + std::fmt::Debug {
     fn lens(self) -> [usize; 3];
     #[doc(hidden)]
     fn steps(strides: Self::Strides) -> [isize; 3];
+    #[doc(hidden)]
+    fn strides(steps: [isize; 3]) -> Self::Strides;
 }
 
 macro_rules! forms {
@@ -91,6 +93,10 @@ impl Shape for usize {
     fn steps(stride: isize) -> [isize; 3] {
         [stride, 0, 0]
     }
+
+    fn strides([down, ..]: [isize; 3]) -> isize {
+        down
+    }
 }
 
 impl sealed::Sealed for (usize, usize) {}
@@ -107,6 +113,10 @@ impl Shape for (usize, usize) {
     fn steps(strides: Self::Strides) -> [isize; 3] {
         [strides.0, strides.1, 0]
     }
+
+    fn strides([down, across, _]: [isize; 3]) -> Self::Strides {
+        (down, across)
+    }
 }
 
 impl sealed::Sealed for (usize, usize, usize) {}
@@ -122,5 +132,9 @@ impl Shape for (usize, usize, usize) {
     #[inline]
     fn steps(strides: Self::Strides) -> [isize; 3] {
         strides.into()
+    }
+
+    fn strides(steps: [isize; 3]) -> Self::Strides {
+        steps.into()
     }
 }
