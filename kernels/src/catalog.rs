@@ -6,13 +6,12 @@ use num_complex::{Complex32, Complex64};
 
 use crate::batched::{Addresses, Direct, Gemm};
 use crate::level2::{MatVec, Outer, TriangleMatVec, Wavefront};
-use crate::lu::{FindZeroPivot, Lu, Tall};
 use crate::map::{
     Combine, Convert, Duplicate, Multiply, Rotate, Rule, Scale, Stream, Swap, Sweep, Transpose,
 };
 use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
-use crate::solve::{Columns, Lanes, Permute, Strips};
-use crate::{Element, Kernel, Scalar, tensor};
+use crate::solve::{Columns, Lanes, Permutation, Permute, Strips};
+use crate::{Element, Kernel, Scalar, lu, tensor};
 
 /// Something to do with each instance.
 pub trait Visitor {
@@ -76,30 +75,15 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<TriangleMatVec<T, 4>>();
     visitor.visit::<Wavefront<T>>();
     visitor.visit::<Permute<T>>();
+    visitor.visit::<Permutation<T>>();
     visitor.visit::<Columns<T>>();
     visitor.visit::<Lanes<T>>();
     visitor.visit::<Strips<T, 1>>();
     visitor.visit::<Strips<T, 2>>();
-    lu::<T>(visitor);
+    lu::for_each::<T>(visitor);
     visitor.visit::<Direct<T, 4>>();
     visitor.visit::<Direct<T, 8>>();
     visitor.visit::<Gemm<T, 1, 1>>();
     visitor.visit::<Gemm<T, 2, 2>>();
     visitor.visit::<Gemm<T, 4, 4>>();
-}
-
-fn lu<T: Scalar>(visitor: &mut impl Visitor) {
-    visitor.visit::<Lu<T, 4>>();
-    visitor.visit::<Lu<T, 8>>();
-    visitor.visit::<Lu<T, 12>>();
-    visitor.visit::<Lu<T, 16>>();
-    visitor.visit::<Lu<T, 24>>();
-    visitor.visit::<Lu<T, 32>>();
-    visitor.visit::<Lu<T, 48>>();
-    visitor.visit::<Lu<T, 64>>();
-    visitor.visit::<Lu<T, 96>>();
-    visitor.visit::<Lu<T, 128>>();
-    visitor.visit::<Lu<T, 256>>();
-    visitor.visit::<Tall<T>>();
-    visitor.visit::<FindZeroPivot<T>>();
 }

@@ -27,6 +27,7 @@ mod name;
 mod packet;
 mod product;
 pub mod reduce;
+mod run;
 mod scalar;
 pub mod solve;
 pub mod split;

@@ -190,6 +190,20 @@ pub trait Thread: Copy {
         unsafe { self.peek_shared(offset / size_of::<V>() as u32) }
     }
 
+    /// [`Thread::store_shared`] at an `offset` in bytes.
+    ///
+    /// # Safety
+    /// As for that, and `offset` is a multiple of the size of `V`.
+    #[inline(always)]
+    unsafe fn store_shared_at<V: Copy>(self, offset: u32, value: V) {
+        // SAFETY: the caller's.
+        unsafe { self.store_shared(offset / size_of::<V>() as u32, value) }
+    }
+
+    /// Asks for the line at `address` to be brought into the second-level cache.
+    #[inline(always)]
+    fn prefetch<V>(self, _address: *const V) {}
+
     /// Whether `condition` holds in any lane. Every thread of the warp takes part.
     #[inline(always)]
     fn any(self, condition: bool) -> bool {

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use ferroblas_kernels::lu::{FindZeroPivot, Job, Lu, Record, Tall, Task};
-use ferroblas_kernels::solve::Permute;
-use ferroblas_kernels::{Coefficient, Layout, Mat, Product, Structure};
+use ferroblas_kernels::lu::{FindZeroPivot, Job, PerBlock, PerThread, PerWarp, Record, Tall, Task};
+use ferroblas_kernels::solve::{Permutation, Permute};
+use ferroblas_kernels::{Coefficient, Layout, Mat, Product};
 
-use super::plan::FactorPath;
+use super::plan::{FactorPath, LuKernel};
+use super::solve::factors;
 use super::{Call, cublas};
 use crate::op::Compact;
-use crate::op::TriangularKind::Solve;
 use crate::{Result, Scalar};
 
 impl Call<'_> {
@@ -23,9 +23,9 @@ impl Call<'_> {
     ) -> Result<()> {
         let record = Record { pivots, status, order: a.rows() as u32, first: 0 };
         let job = Job::new(Task::Factorize, a, a, record);
-        let b = b.unwrap_or(job.b);
-        if let Some(order) = self.plan().fused_lu(&a, b.cols()) {
-            return self.launch_lu(order, Job { b, ..job });
+        let job @ Job { b, .. } = Job { b: b.unwrap_or(job.b), ..job };
+        if let Some(kernel) = self.plan().fused_lu(&job) {
+            return self.launch_lu(kernel, job);
         }
         if self.plan().cublas_only {
             cublas::lu::factorize(self, a, pivots, status)?;
@@ -44,10 +44,9 @@ impl Call<'_> {
     ) -> Result<()> {
         let (panel, order) = (a.block(cols.start..a.rows(), cols.clone()), a.rows());
         let record = Record { first: cols.start as u32, ..record };
-        let middle = match self.plan().factorization(&panel) {
-            FactorPath::Registers { order } => {
-                return self.launch_lu(order, Job::new(Task::Factorize, panel, panel, record));
-            }
+        let job = Job::new(Task::Factorize, panel, panel, record);
+        let middle = match self.plan().factorization(&job) {
+            FactorPath::Whole(kernel) => return self.launch_lu(kernel, job),
             FactorPath::Tall => return self.launch(&Tall { a: panel, record }),
             FactorPath::Halve { at } => cols.start + at,
         };
@@ -63,26 +62,29 @@ impl Call<'_> {
 
         self.factorize_columns(a, left.clone(), record)?;
         exchange(&left, &right)?;
-        self.triangular(Solve, one, unit_lower(a.diagonal_block(left.clone())), u)?;
+        let [corner, _] = factors(a.diagonal_block(left.clone()));
+        self.solve_in_turn(&[corner], u)?;
         self.multiply(Product::new(minus_one, l, u, one, rest))?;
         self.factorize_columns(a, right.clone(), record)?;
         exchange(&right, &left)
     }
 
-    fn launch_lu<T: Scalar>(&self, order: usize, job: Job<T>) -> Result<()> {
-        match order {
-            4 => self.launch(&Lu::<T, 4>(job)),
-            8 => self.launch(&Lu::<T, 8>(job)),
-            12 => self.launch(&Lu::<T, 12>(job)),
-            16 => self.launch(&Lu::<T, 16>(job)),
-            24 => self.launch(&Lu::<T, 24>(job)),
-            32 => self.launch(&Lu::<T, 32>(job)),
-            48 => self.launch(&Lu::<T, 48>(job)),
-            64 => self.launch(&Lu::<T, 64>(job)),
-            96 => self.launch(&Lu::<T, 96>(job)),
-            128 => self.launch(&Lu::<T, 128>(job)),
-            256 => self.launch(&Lu::<T, 256>(job)),
-            _ => unreachable!("the planner chooses among `ORDERS`"),
+    fn launch_lu<T: Scalar>(&self, kernel: LuKernel, job: Job<T>) -> Result<()> {
+        match kernel {
+            LuKernel::Thread { order: 1 } => self.launch(&PerThread::<T, 1>(job)),
+            LuKernel::Thread { order: 2 } => self.launch(&PerThread::<T, 2>(job)),
+            LuKernel::Thread { order: 3 } => self.launch(&PerThread::<T, 3>(job)),
+            LuKernel::Thread { order: 4 } => self.launch(&PerThread::<T, 4>(job)),
+            LuKernel::Thread { order: 5 } => self.launch(&PerThread::<T, 5>(job)),
+            LuKernel::Thread { order: 6 } => self.launch(&PerThread::<T, 6>(job)),
+            LuKernel::Warp { order: 8 } => self.launch(&PerWarp::<T, 8>(job)),
+            LuKernel::Warp { order: 12 } => self.launch(&PerWarp::<T, 12>(job)),
+            LuKernel::Warp { order: 16 } => self.launch(&PerWarp::<T, 16>(job)),
+            LuKernel::Warp { order: 20 } => self.launch(&PerWarp::<T, 20>(job)),
+            LuKernel::Warp { order: 24 } => self.launch(&PerWarp::<T, 24>(job)),
+            LuKernel::Warp { order: 32 } => self.launch(&PerWarp::<T, 32>(job)),
+            LuKernel::Block { is_thrifty } => self.launch(&PerBlock::new(job, is_thrifty)),
+            _ => unreachable!("the planner chooses among the instances"),
         }
     }
 
@@ -110,9 +112,10 @@ impl Call<'_> {
         let (order, count) = (a.rows(), a.count());
         let record =
             Record { pivots: pivots.unwrap_or_default(), status, order: order as u32, first: 0 };
-        if let Some(order) = self.plan().fused_lu(&inverse, 0).and(self.plan().fused_lu(&a, 0)) {
-            let task = if pivots.is_some() { Task::InvertFactors } else { Task::Invert };
-            return self.launch_lu(order, Job::new(task, a, inverse, record));
+        let task = if pivots.is_some() { Task::InvertFactors } else { Task::Invert };
+        let job = Job::new(task, a, inverse, record);
+        if let Some(kernel) = self.plan().fused_lu(&job) {
+            return self.launch_lu(kernel, job);
         }
         let Some(pivots) = pivots else {
             let lu = self.scratch(Compact::like(Layout::column_major(order, order, count)))?;
@@ -122,18 +125,13 @@ impl Call<'_> {
             return self.invert(*lu, Some(pivots.address()), inverse, status);
         };
         // This also defines the inverses of singular matrices, which cuBLAS leaves unwritten.
-        let identity = inverse.band(0, 0).with_structure(Structure::UnitDiagonal);
-        self.copy(identity, inverse)?;
+        self.launch(&Permutation { pivots, b: inverse })?;
         if self.plan().cublas_only {
             cublas::lu::invert(self, a, pivots, inverse, status)?;
         } else {
-            self.solve_factored(a, pivots, false, inverse)?;
+            self.solve_in_turn(&factors(a), inverse)?;
         }
         // Of several zero pivots, cuBLAS may not have reported the first.
         self.launch(&FindZeroPivot { lu: a, record })
     }
-}
-
-fn unit_lower<T: Scalar>(lu: Mat<T>) -> Mat<T> {
-    lu.band(Layout::ALL, 0).with_structure(Structure::UnitDiagonal)
 }

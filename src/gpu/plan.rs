@@ -17,7 +17,7 @@ pub use batched::BatchedPath;
 use ferroblas_kernels::level2::Split;
 use ferroblas_kernels::{Coefficient, Limits, Mat, Product, Storage, Structure};
 pub use level2::VectorPath;
-pub use lu::FactorPath;
+pub use lu::{FactorPath, LuKernel};
 pub use padded::{PADDING, is_aligned_to};
 pub use tensor::TensorPath;
 

@@ -44,26 +44,30 @@ impl Call<'_> {
         if let SolvePath::Whole(kernel) = self.plan().solve(&b, true) {
             return self.solve_whole(kernel, System::factored(lu, pivots, transposed, b));
         }
-        let l = lu.band(Layout::ALL, 0).with_structure(Structure::UnitDiagonal);
-        let u = lu.band(0, Layout::ALL);
-        let solve = |triangle| self.triangular(Solve, Coefficient::new(T::ONE), triangle, b);
-        let steps = [0, b.rows() as u32];
+        let ([l, u], steps) = (factors(lu), [0, b.rows() as u32]);
         let permute = || self.launch(&Permute { pivots, steps, backwards: transposed, b });
         if transposed {
-            solve(u.t())?;
-            solve(l.t())?;
+            self.solve_in_turn(&[u.t(), l.t()], b)?;
             permute()
         } else {
             permute()?;
-            solve(l)?;
-            solve(u)
+            self.solve_in_turn(&[l, u], b)
         }
+    }
+
+    pub(super) fn solve_in_turn<T: Scalar>(&self, triangles: &[Mat<T>], b: Mat<T>) -> Result<()> {
+        triangles.iter().try_for_each(|&a| self.triangular(Solve, Coefficient::new(T::ONE), a, b))
     }
 
     fn solve_whole<T: Scalar>(&self, kernel: Whole, system: System<T>) -> Result<()> {
         match kernel {
-            Whole::Columns => self.launch(&Columns::new(system)),
+            Whole::Columns => self.launch(&Columns::new(system, &self.plan().limits)),
             Whole::Lanes => self.launch(&Lanes(system)),
         }
     }
+}
+
+/// The L and the U that are stored together in `lu`.
+pub(super) fn factors<T: Scalar>(lu: Mat<T>) -> [Mat<T>; 2] {
+    [lu.band(Layout::ALL, 0).with_structure(Structure::UnitDiagonal), lu.band(0, Layout::ALL)]
 }

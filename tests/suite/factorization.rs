@@ -1,24 +1,26 @@
 //! What random cases of the LU routines would miss: the orders at which kernels change, LAPACK's
-//! choice among tied pivots, and its residual ratios on ill-conditioned matrices.
+//! choice among tied pivots, the neighbours of troubled matrices, and LAPACK's residual ratios on ill-conditioned matrices.
 
 use fastrand::Rng;
-use ferroblas::{Complex64, Lu, Real};
+use ferroblas::{Complex64, Lu, Real, Singular};
 use ferroblas_testkit::strategy::Values;
 use ferroblas_testkit::{Band, Matrix};
 use proptest::strategy::Strategy;
 
-use crate::harness::{Case, Context, Engine, Result, Suite, Test, Tested, ensure, tests};
+use crate::harness::{
+    Case, Context, Engine, Result, Suite, Test, Tested, check_all, ensure, number, tests,
+};
 use crate::routines;
 
 /// Both sides of each change of kernel, and the blocked orders of every type.
-const ORDERS: [usize; 22] =
-    [1, 3, 4, 5, 8, 9, 12, 13, 16, 17, 24, 25, 32, 33, 48, 49, 64, 65, 97, 128, 150, 270];
+const ORDERS: [usize; 23] =
+    [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 32, 33, 64, 75, 150, 270];
 /// LAPACK's testers accept residuals of this many units.
 const THRESHOLD: f64 = 30.0;
 
 pub fn register(suite: &mut Suite) {
     tests!(suite, "factorization", Engine::keeps_every_rule, <T>
-        every_kernel, tied_pivots, ill_conditioned);
+        every_kernel, tied_pivots, nearly_tied_pivots, troubled_neighbours, ill_conditioned);
     tests!(suite, "factorization", Engine::is_real_gpu, <T> more_rows_than_threads);
 }
 
@@ -75,6 +77,65 @@ fn tied_pivots<T: Tested>(test: &Test) -> Result<()> {
         );
         let zero = status.singular()?.first().map(|singular| singular.pivot);
         ensure!(zero == expected.first_zero_pivot(), "order {order}: zero pivot at {zero:?}");
+    }
+    Ok(())
+}
+
+/// The first column's magnitudes differ only in their last bits, which a quick search does not see.
+fn nearly_tied_pivots<T: Tested>(test: &Test) -> Result<()> {
+    let mut rng = Rng::with_seed(test.seed(""));
+    for order in [3, 7, 16, 32, 50, 70] {
+        let mut ranks = Vec::from_iter(0..order);
+        rng.shuffle(&mut ranks);
+        let mut a = Values::Uniform.matrix(T::FORMAT, (order, order), Band::ALL, 0).to_vec::<T>();
+        for (element, &rank) in a.iter_mut().zip(&ranks) {
+            *element = number(1.0 + rank as f64 * T::Real::EPSILON.to_f64());
+        }
+        let (pivots, _) =
+            test.blas().getrf_batched(&mut test.blas().batch(order, order, 1, &a)?)?;
+        ensure!(ranks[pivots.to_vec()?[0]] == order - 1, "order {order}: a smaller pivot");
+    }
+    Ok(())
+}
+
+/// A matrix gets the same bits alone as among singular, NaN and subnormal ones in a batch that
+/// fills the GPU, and the status names the singular ones alone.
+fn troubled_neighbours<T: Tested>(test: &Test) -> Result<()> {
+    let blas = test.blas();
+    let full = 15 * blas.device().map_or(1, |device| device.properties().multiprocessors as usize);
+    for (order, count) in [(1, 600), (5, 140), (8, 20), (16, 10), (23, 10), (33, full), (70, 5)] {
+        let uniform = |cols| Values::Uniform.matrix(T::FORMAT, (order, cols), Band::ALL, 3);
+        let (good, side, last) = (uniform(order), uniform(1).to_vec::<T>(), order - 1);
+        let with = |change: &dyn Fn(usize, Complex64) -> Complex64| {
+            good.map(|_, col, value| change(col, value)).to_vec::<T>()
+        };
+        let kinds = [
+            with(&|_, value| value),
+            with(&|col, value| if col == last { Complex64::ZERO } else { value }),
+            with(&|col, value| if col == 0 { f64::NAN.into() } else { value }),
+            with(&|_, value| value),
+            with(&|col, value| if col == 0 { value * T::FORMAT.min_normal / 4.0 } else { value }),
+        ];
+        let results = |count: usize| -> Result<_> {
+            let elements = Vec::from_iter(kinds.iter().cycle().take(count).flatten().copied());
+            let mut a = blas.batch(order, order, count, &elements)?;
+            let (mut inverse, mut b) =
+                (a.try_clone()?, blas.batch(order, 1, count, &side.repeat(count))?);
+            let singular = blas.inverse_batched(&a, &mut inverse)?.singular()?;
+            let (_, solved) = blas.gesv_batched(&mut a.try_clone()?, &mut b)?;
+            let (_, factorized) = blas.getrf_batched(&mut a)?;
+            let expected = (1..count).step_by(5).map(|matrix| Singular { matrix, pivot: last });
+            for status in [singular, solved.singular()?, factorized.singular()?] {
+                ensure!(status.iter().copied().eq(expected.clone()), "order {order}: {status:?}");
+            }
+            Ok([a.to_vec()?, inverse.to_vec()?, b.to_vec()?])
+        };
+        for (alone, among) in results(1)?.iter().zip(results(count)?) {
+            for (index, got) in among.chunks(alone.len()).enumerate().filter(|it| it.0 % 5 % 3 == 0)
+            {
+                check_all(got, |at| alone[at]).context(format!("order {order}, matrix {index}"))?;
+            }
+        }
     }
     Ok(())
 }

@@ -15,6 +15,18 @@ pub fn words<R: Real>(value: R) -> (u32, u32) {
     (high, low)
 }
 
+/// The first word of `|re| + |im|`. These are ordered as the magnitudes are, with NaN last.
+#[inline(always)]
+pub fn leading_bits<T: Scalar>(value: T) -> i32 {
+    words(if T::IS_COMPLEX { value.abs1() } else { value.re() }).0 as i32 & i32::MAX
+}
+
+/// Whether a number with these [`leading_bits`] suits [`Divisor::moderate`].
+#[inline(always)]
+pub fn is_moderate<T: Scalar>(bits: i32) -> bool {
+    (leading_bits(T::Real::ONE / T::Real::LARGE)..leading_bits(T::Real::LARGE)).contains(&bits)
+}
+
 /// A power of two, as the word that holds its exponent.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
@@ -52,7 +64,7 @@ fn reciprocal<T: Scalar>(thread: impl Thread, value: T) -> T {
 /// A number made ready to divide by. Zero gives NaN.
 #[derive(Clone, Copy)]
 pub struct Divisor<T> {
-    pub scale: Scale,
+    scale: Scale,
     scaled: T,
     /// Of `scaled`.
     reciprocal: T,
@@ -70,6 +82,19 @@ impl<T: Scalar> Divisor<T> {
         Self { scale, scaled, reciprocal: reciprocal(thread, scaled) }
     }
 
+    /// What divides a column by any pivot. Zero leaves it as it is, and a moderate one gives the
+    /// bits of [`Self::moderate`], so that no matrix depends on the path that its neighbours force.
+    #[inline(always)]
+    pub fn pivot(thread: impl Thread, pivot: T) -> impl Fn(T) -> T {
+        let divisor = Self::new(thread, if pivot == T::ZERO { T::ONE } else { pivot });
+        let is_plain = T::IS_COMPLEX && is_moderate::<T>(leading_bits(pivot));
+        move |it| {
+            let (plain, corrected) =
+                (divisor.scale.apply(it) * divisor.reciprocal, divisor.divide(it));
+            if is_plain { plain } else { corrected }
+        }
+    }
+
     /// What divides by `value`, whose magnitude is between `1 / LARGE` and `LARGE`, a number that
     /// is no larger. That needs no scaling, and a complex quotient gains nothing from correction.
     #[inline(always)]
@@ -84,9 +109,15 @@ impl<T: Scalar> Divisor<T> {
         self.divide_by_scaled(self.scale.apply(value))
     }
 
+    /// The divisor's inverse, as two factors that are both in range.
+    #[inline(always)]
+    pub fn inverse(self) -> (Scale, T) {
+        (self.scale, self.divide_by_scaled(T::ONE))
+    }
+
     /// `value / (scale·divisor)`.
     #[inline(always)]
-    pub fn divide_by_scaled(self, value: T) -> T {
+    fn divide_by_scaled(self, value: T) -> T {
         let quotient = value * self.reciprocal;
         (-quotient).fma(self.scaled, value).fma(self.reciprocal, quotient)
     }

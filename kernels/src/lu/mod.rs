@@ -1,34 +1,50 @@
 //! LU factorisation with partial pivoting, and the solve and the inverse that can follow it.
 //!
-//! [`Lu`] reads a matrix once, holds it in registers, and writes one result. A few lanes share the
-//! rows, so that a warp takes several small matrices at once, and the warps of a team share the
-//! columns, which are dealt out in strips of four. Rows never move: an exchange only renumbers
-//! them. What is final goes to a tile in shared memory, from where everyone who needs it reads it
-//! by broadcast. The loop over strips is not unrolled, so an instance is small and does only the
-//! work of the order at hand.
+//! Three kernels do a whole [`Job`] with one read and one write of each matrix. They differ in how
+//! many threads share it: [`PerThread`], [`PerWarp`] and [`PerBlock`]. The last also factorises the
+//! panels of larger matrices, and [`Tall`] those that have too many rows even for that.
 //!
-//! [`Tall`] factorises the panels that have too many rows for that.
+//! All find an inverse as LAPACK does, which bounds the residual of X·A: they solve Y·U = I and
+//! then Z·L = Y, where each row is a system of its own, and order Z's columns as they store it.
 
-#![expect(
-    clippy::needless_range_loop,
-    reason = "loops cover the part of an array that a shape uses"
-)]
+#![expect(clippy::needless_range_loop, reason = "an index is a row or a column of a matrix too")]
 
+mod block;
 mod divisor;
-mod factor;
-mod invert;
-mod search;
-mod shape;
-mod substitute;
 mod tall;
-mod team;
-mod transfer;
+mod thread;
+mod warp;
 
-pub use shape::{ORDERS, Shape};
+pub use block::PerBlock;
 pub use tall::{FindZeroPivot, Tall};
-use team::Team;
+pub use thread::PerThread;
+pub use warp::{ORDERS, PerWarp, Shape};
 
-use crate::{Geometry, Kernel, Limits, Mat, Name, Scalar, Target, Thread, WARP};
+use crate::block::merge_in_warp;
+use crate::catalog::Visitor;
+use crate::{Mat, Scalar, Thread, WARP};
+
+/// Shows each instance for `T` to `visitor`.
+pub(crate) fn for_each<T: Scalar>(visitor: &mut impl Visitor) {
+    visitor.visit::<PerThread<T, 1>>();
+    visitor.visit::<PerThread<T, 2>>();
+    visitor.visit::<PerThread<T, 3>>();
+    visitor.visit::<PerThread<T, 4>>();
+    visitor.visit::<PerThread<T, 5>>();
+    visitor.visit::<PerThread<T, 6>>();
+    visitor.visit::<PerWarp<T, 8>>();
+    visitor.visit::<PerWarp<T, 12>>();
+    visitor.visit::<PerWarp<T, 16>>();
+    visitor.visit::<PerWarp<T, 20>>();
+    visitor.visit::<PerWarp<T, 24>>();
+    visitor.visit::<PerWarp<T, 32>>();
+    visitor.visit::<PerBlock<T>>();
+    visitor.visit::<Tall<T>>();
+    visitor.visit::<FindZeroPivot<T>>();
+}
+
+/// The position of a row that only pads the matrix: it has always been eliminated.
+const PADDING: i32 = -1;
 
 /// Where the row exchanges and the zero pivots of a batch are recorded.
 #[repr(C)]
@@ -51,6 +67,37 @@ impl Record {
         self.pivots.wrapping_add(matrix * self.order as usize + (self.first + step) as usize)
     }
 
+    /// Records that `step` of the panel exchanged its `row`, counted from 0.
+    ///
+    /// # Safety
+    /// One thread calls this for each matrix and step.
+    #[inline(always)]
+    unsafe fn exchange(&self, thread: impl Thread, matrix: usize, step: u32, row: u32) {
+        // SAFETY: the caller's.
+        unsafe { thread.store(self.pivot(matrix, step), self.first + row + 1) };
+    }
+
+    /// [Reports](Self::report) on the `steps` pivots of a panel.
+    ///
+    /// # Safety
+    /// One whole warp calls this for each matrix.
+    #[inline(always)]
+    unsafe fn report_diagonal<T: Scalar>(
+        &self,
+        thread: impl Thread,
+        matrix: usize,
+        steps: u32,
+        pivot: impl Fn(u32) -> T,
+    ) {
+        let lane = thread.index() % WARP;
+        let zero = (lane..steps).step_by(WARP as usize).find(|&step| pivot(step) == T::ZERO);
+        let zero = merge_in_warp(thread, zero.unwrap_or(u32::MAX), u32::min);
+        if lane == 0 {
+            // SAFETY: the caller's.
+            unsafe { self.report(thread, matrix, (zero != u32::MAX).then_some(zero)) };
+        }
+    }
+
     /// Records the first step of the panel whose pivot was zero.
     ///
     /// # Safety
@@ -67,7 +114,7 @@ impl Record {
     }
 }
 
-/// What [`Lu`] makes of its input.
+/// What a [`Job`] makes of its input.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -79,13 +126,13 @@ pub enum Task {
     InvertFactors,
 }
 
-/// The operands of [`Lu`].
+/// The operands of a kernel, and what to do with them.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Job<T> {
     /// What to compute.
     pub task: Task,
-    /// Square matrices or, to be factorised only, taller ones whose columns are whole strips.
+    /// Square matrices or, to be factorised only, taller ones.
     pub input: Mat<T>,
     /// The result, which may be the input itself.
     pub output: Mat<T>,
@@ -96,80 +143,15 @@ pub struct Job<T> {
 }
 
 impl<T: Scalar> Job<T> {
-    /// Whether the kernel, which steps in 32 bits, can take `mat` as its input or output.
-    pub fn reaches(mat: &Mat<T>) -> bool {
-        let limit = i32::MAX as usize / size_of::<T>();
-        [mat.layout.rows, mat.layout.cols].iter().all(|axis| axis.stride.unsigned_abs() <= limit)
-    }
-
     /// A job with no right-hand sides.
     pub fn new(task: Task, input: Mat<T>, output: Mat<T>, record: Record) -> Self {
         Self { task, input, output, b: input.block(0..input.rows(), 0..0), record }
     }
 }
 
-/// A [`Job`] whose matrices fit the [`Shape`] for order `N`.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Lu<T, const N: usize>(pub Job<T>);
-
-impl<T: Scalar, const N: usize> Lu<T, N> {
-    const SHAPE: Shape = Shape::of::<T>(N);
-}
-
-impl<T: Scalar, const N: usize> Kernel for Lu<T, N> {
-    const NAME: Name = Name { family: "lu", element: T::KIND, variant: &[N] };
-    const MAX_THREADS: u32 = Self::SHAPE.teams() * Self::SHAPE.warps * WARP;
-    const MIN_BLOCKS: Option<u32> = Some(Self::SHAPE.resident_warps * WARP / Self::MAX_THREADS);
-    const TARGET: Target = Self::SHAPE.target();
-
-    fn geometry(&self, _: &Limits) -> Geometry {
-        let per_block = Self::SHAPE.teams() * Self::SHAPE.matrices();
-        let blocks = self.0.input.count().div_ceil(per_block as usize);
-        let shared_bytes = Self::SHAPE.shared_bytes();
-        Geometry { shared_bytes, ..Geometry::new(blocks, Self::MAX_THREADS) }
-    }
-
-    #[inline(always)]
-    unsafe fn run(&self, thread: impl Thread) {
-        let Job { task, input, output, b, record } = &self.0;
-        let task = if Self::SHAPE.is_square() { *task } else { Task::Factorize };
-        // Each phase derives its addresses anew, which leaves the registers to the matrix.
-        let next_phase = || Team::<T, _, N>::new(thread, input);
-        let team = next_phase();
-        if team.count == 0 {
-            return;
-        }
-        let mut x = team.zeros();
-        // SAFETY: the whole team takes each phase, in an order that meets their conditions.
-        unsafe {
-            let pivots = team.load_pivots(record, task == Task::InvertFactors);
-            team.load(input, &mut x);
-            let team = next_phase();
-            if task == Task::InvertFactors {
-                team.adopt_factors(&pivots, &x);
-            } else {
-                team.factorize(&mut x);
-            }
-            let team = next_phase();
-            team.report(record);
-            if task == Task::Factorize {
-                team.store_pivots(record);
-                if Self::SHAPE.is_square() {
-                    team.substitute(b);
-                }
-                team.collect_factors(&mut x);
-            } else {
-                team.invert(&mut x);
-            }
-            next_phase().store(&mut x, task != Task::Factorize, output);
-        }
-    }
-}
-
 /// Where `row` is after rows `one` and `other` were exchanged.
 #[inline(always)]
-fn exchanged(row: i32, one: i32, other: i32) -> i32 {
+pub(crate) fn exchanged<I: Copy + Eq>(row: I, one: I, other: I) -> I {
     let moved = if row == other { one } else { row };
     if row == one { other } else { moved }
 }

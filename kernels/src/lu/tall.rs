@@ -1,18 +1,16 @@
-//! The kernels for matrices too large for registers.
+//! The kernels for matrices too large for shared memory.
 
 use core::array;
 
 use super::Record;
 use super::divisor::Divisor;
-use super::shape::STRIP;
 use crate::accumulate::{Candidate, Extreme};
-use crate::block::{MERGE_BYTES, merge_in_block, merge_in_warp};
+use crate::block::{MERGE_BYTES, merge_in_block};
 use crate::{Geometry, Kernel, Limits, Mat, Name, Scalar, Thread, WARP};
 
 /// Overwrites each panel of a batch, of any height and a few columns, with its factors.
 ///
-/// A block takes a panel and works in the first-level cache. A thread has whole rows, so one pass
-/// makes the exchange, eliminates the column and looks for the next pivot.
+/// A block takes a panel and works in the first-level cache.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Tall<T> {
@@ -23,6 +21,8 @@ pub struct Tall<T> {
 }
 
 const WIDTH: usize = 16;
+/// The elements of a row whose loads are in flight together.
+const LOADS: usize = 4;
 
 impl<T> Tall<T> {
     /// The most columns in a panel.
@@ -42,64 +42,89 @@ impl<T: Scalar> Kernel for Tall<T> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
-        let (rows, cols) = (self.a.rows() as u32, self.a.cols() as u32);
-        let (matrix, index, mut zero) = (thread.block() as usize, thread.index(), None);
-        let pivot_row = MERGE_BYTES / size_of::<T>() as u32;
-        // SAFETY: indices are within the panel, and a barrier separates the phases of a step,
-        // within which no thread reads what another writes.
+        let (matrix, shape) = (thread.block() as usize, [self.a.rows(), self.a.cols()]);
+        // SAFETY: the panel and its record are this block's.
         unsafe {
             let origin = self.a.fetch(thread, matrix).origin;
             let (down, across) = (self.a.layout.rows.stride, self.a.layout.cols.stride);
             let at =
                 |row: u32, col: u32| origin.offset(row as isize * down + col as isize * across);
-            let bid = |value, row: u32| Candidate::new::<T>(Extreme::Largest, value, row as usize);
-            let own_rows = |from: u32| (from + index..rows).step_by(thread.threads() as usize);
-
-            let first_column = own_rows(0).map(|row| bid(thread.load(at(row, 0)), row));
-            let mut best = first_column.fold(Candidate::NONE, Candidate::merge);
-            for step in 0..cols {
-                // A block of one warp meets no barrier in the merge.
-                thread.warp_barrier();
-                let winner =
-                    merge_in_block(thread, best, Candidate::NONE, Candidate::merge).index as u32;
-                if index < cols {
-                    let (upper, lower) =
-                        (thread.load(at(step, index)), thread.load(at(winner, index)));
-                    thread.store(at(winner, index), upper);
-                    thread.store(at(step, index), lower);
-                    thread.store_shared(pivot_row + index, lower);
-                }
-                if index == 0 {
-                    thread.store(self.record.pivot(matrix, step), self.record.first + winner + 1);
-                }
-                thread.barrier();
-
-                let pivot: T = thread.load_shared(pivot_row + step);
-                zero = zero.or((pivot == T::ZERO).then_some(step));
-                let divisor = Divisor::new(thread, if pivot == T::ZERO { T::ONE } else { pivot });
-                best = Candidate::NONE;
-                for row in own_rows(step + 1) {
-                    let multiplier = divisor.divide(thread.load(at(row, step)));
-                    thread.store(at(row, step), multiplier);
-                    for first in (step + 1..cols).step_by(STRIP) {
-                        let col = |offset: usize| (first + offset as u32).min(cols - 1);
-                        let new: [T; STRIP] = array::from_fn(|offset| {
-                            let above = thread.load_shared(pivot_row + col(offset));
-                            (-multiplier).fma(above, thread.load(at(row, col(offset))))
-                        });
-                        (0..STRIP)
-                            .for_each(|offset| thread.store(at(row, col(offset)), new[offset]));
-                        if first == step + 1 {
-                            best = best.merge(bid(new[0], row));
-                        }
-                    }
-                }
-            }
-            if index == 0 {
+            let zero = eliminate_in_place(
+                thread,
+                shape.map(|len| len as u32),
+                |row, col| thread.load(at(row, col)),
+                |row, col, value| thread.store(at(row, col), value),
+                |step, row| self.record.exchange(thread, matrix, step, row),
+            );
+            if thread.index() == 0 {
                 self.record.report(thread, matrix, zero);
             }
         }
     }
+}
+
+/// Factorises the panel that `get` reads and `set` writes, whatever its values. One thread gives
+/// `note` each step and the row that it exchanged. Returns the first step whose pivot was zero.
+///
+/// A thread has whole rows, so one pass eliminates a column and looks for the next pivot.
+///
+/// # Safety
+/// The whole block calls this. Until its next barrier it leaves alone the panel, and the first
+/// [`MERGE_BYTES`] of shared memory and one row after them.
+#[inline(always)]
+pub(super) unsafe fn eliminate_in_place<T: Scalar>(
+    thread: impl Thread,
+    [rows, cols]: [u32; 2],
+    get: impl Fn(u32, u32) -> T,
+    set: impl Fn(u32, u32, T),
+    note: impl Fn(u32, u32),
+) -> Option<u32> {
+    let (index, pivot_row, mut zero) = (thread.index(), MERGE_BYTES / size_of::<T>() as u32, None);
+    let bid = |value, row: u32| Candidate::new::<T>(Extreme::Largest, value, row as usize);
+    let own_rows = |from: u32| (from + index..rows).step_by(thread.threads() as usize);
+    let first_column = own_rows(0).map(|row| bid(get(row, 0), row));
+    let mut best = first_column.fold(Candidate::NONE, Candidate::merge);
+    for step in 0..cols {
+        // SAFETY: a barrier separates the phases of a step, within which no thread reads what
+        // another writes.
+        unsafe {
+            // A block of one warp meets no barrier in the merge.
+            thread.warp_barrier();
+            let winner =
+                merge_in_block(thread, best, Candidate::NONE, Candidate::merge).index as u32;
+            if index < cols {
+                let (upper, lower) = (get(step, index), get(winner, index));
+                set(winner, index, upper);
+                set(step, index, lower);
+                thread.store_shared(pivot_row + index, lower);
+            }
+            if index == 0 {
+                note(step, winner);
+            }
+            thread.barrier();
+
+            let pivot: T = thread.load_shared(pivot_row + step);
+            zero = zero.or((pivot == T::ZERO).then_some(step));
+            let divide = Divisor::pivot(thread, pivot);
+            best = Candidate::NONE;
+            for row in own_rows(step + 1) {
+                let multiplier = divide(get(row, step));
+                set(row, step, multiplier);
+                for first in (step + 1..cols).step_by(LOADS) {
+                    let col = |offset: usize| (first + offset as u32).min(cols - 1);
+                    let new: [T; LOADS] = array::from_fn(|offset| {
+                        let above = thread.load_shared(pivot_row + col(offset));
+                        (-multiplier).fma(above, get(row, col(offset)))
+                    });
+                    (0..LOADS).for_each(|offset| set(row, col(offset), new[offset]));
+                    if first == step + 1 {
+                        best = best.merge(bid(new[0], row));
+                    }
+                }
+            }
+        }
+    }
+    zero
 }
 
 /// Finds the first zero on each matrix's diagonal, with a warp for each.
@@ -122,19 +147,15 @@ impl<T: Scalar> Kernel for FindZeroPivot<T> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
-        let (matrix, lane) = (thread.index_in_grid() / WARP as usize, thread.index() % WARP);
+        let matrix = thread.index_in_grid() / WARP as usize;
         if matrix >= self.lu.count() {
             return;
         }
         // SAFETY: the diagonal is stored, and each status belongs to one thread.
         unsafe {
             let lu = self.lu.fetch(thread, matrix);
-            let mut steps = (lane..lu.rows() as u32).step_by(WARP as usize);
-            let zero = steps.find(|&k| thread.load(lu.at(k as usize, k as usize)) == T::ZERO);
-            let zero = merge_in_warp(thread, zero.unwrap_or(u32::MAX), u32::min);
-            if lane == 0 {
-                self.record.report(thread, matrix, (zero != u32::MAX).then_some(zero));
-            }
+            let pivot = |step| thread.load(lu.at(step as usize, step as usize));
+            self.record.report_diagonal(thread, matrix, lu.rows() as u32, pivot);
         }
     }
 }

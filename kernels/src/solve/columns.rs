@@ -9,6 +9,7 @@ use core::array;
 
 use super::system::{System, Triangle, is_finite, reciprocal, times};
 use crate::batched::panel::{Divisor, Panel, Window, odd_packets};
+use crate::run::{read_run, write_run};
 use crate::{Geometry, Kernel, Limits, Name, Packet, Scalar, Target, Thread, WARP};
 
 /// The side of the pieces of A that a thread works on: a whole number of packets in every type.
@@ -46,7 +47,7 @@ impl<T: Scalar> Columns<T> {
     pub const MAX_ORDER: usize = if size_of::<T>() == 4 { 64 } else { 48 };
 
     /// The kernel for `system`.
-    pub fn new(system: System<T>) -> Self {
+    pub fn new(system: System<T>, device: &Limits) -> Self {
         let order = system.a.rows() as u32;
         let side = order.next_multiple_of(STEP as u32);
         let ld = odd_packets::<T>(side);
@@ -58,7 +59,9 @@ impl<T: Scalar> Columns<T> {
         let a = Panel::new(system.a, [order, order], [a_ld, side], THREADS);
         let b = Panel::new(system.b, [order, cols], [ld, cols], THREADS);
         let each = (a.pitch + b.pitch) * size_of::<T>() as u32;
-        let matrices = (THREADS / cols).min(SHARED_BYTES / each).max(1);
+        // A block copies its matrices one after another, so a small batch is spread thinly.
+        let share = system.b.count().div_ceil(device.multiprocessors as usize);
+        let matrices = share.min((THREADS / cols).min(SHARED_BYTES / each).max(1) as usize) as u32;
         Self { system, a, b, cols: Divisor::new(cols), matrices, panels: panels as u32 }
     }
 
@@ -126,11 +129,16 @@ impl<T: Scalar> Columns<T> {
                 }
 
                 let entries = piece(row, row);
+                // These do not depend on the unknowns, so they stay out of their chain.
+                let mut inverses = [T::ZERO; STEP];
+                if T::IS_COMPLEX && triangle == Triangle::Whole {
+                    inverses = array::from_fn(|k| reciprocal(entries[k][k]));
+                }
                 for turn in 0..STEP {
                     let k = if LOWER { turn } else { STEP - 1 - turn };
                     if exists(row, k) {
                         if triangle == Triangle::Whole {
-                            values[k] = quotient(values[k], entries[k][k]);
+                            values[k] = quotient(values[k], entries[k][k], inverses[k]);
                         }
                         for i in 0..STEP {
                             if if LOWER { i > k } else { i < k } {
@@ -139,7 +147,12 @@ impl<T: Scalar> Columns<T> {
                         }
                     }
                 }
-                store(thread, x + row * packets, values.map(|value| system.as_stored(value)));
+                write_run(
+                    thread,
+                    16 * (x + row * packets),
+                    &values.map(|value| system.as_stored(value)),
+                    0,
+                );
             }
         }
     }
@@ -218,10 +231,10 @@ impl<T: Scalar> Kernel for Columns<T> {
     }
 }
 
-/// As [`Scalar::divide`], which is slow for complex numbers.
+/// As [`Scalar::divide`], which is slow for complex numbers: they try their `inverse` first.
 #[inline(always)]
-fn quotient<T: Scalar>(value: T, divisor: T) -> T {
-    match T::IS_COMPLEX.then(|| times(value, reciprocal(divisor))) {
+fn quotient<T: Scalar>(value: T, divisor: T, inverse: T) -> T {
+    match T::IS_COMPLEX.then(|| times(value, inverse)) {
         Some(quotient) if is_finite(quotient) => quotient,
         _ => value.divide(divisor),
     }
@@ -230,19 +243,6 @@ fn quotient<T: Scalar>(value: T, divisor: T) -> T {
 /// The elements of shared memory from packet `index` on.
 #[inline(always)]
 unsafe fn load<T: Scalar>(thread: impl Thread, index: u32) -> [T; STEP] {
-    let len = Packet::<T>::LEN;
     // SAFETY: the caller's.
-    let packet = |i: usize| unsafe { thread.peek_shared(index + (i / len) as u32) };
-    array::from_fn(|i| Packet::get(&packet(i), i % len))
-}
-
-/// The reverse of [`load`].
-#[inline(always)]
-unsafe fn store<T: Scalar>(thread: impl Thread, index: u32, values: [T; STEP]) {
-    let len = Packet::<T>::LEN;
-    for part in 0..STEP / len {
-        let packet = Packet::from_fn(|i| values[part * len + i]);
-        // SAFETY: the caller's.
-        unsafe { thread.store_shared(index + part as u32, packet) };
-    }
+    unsafe { read_run::<T, STEP, 16>(thread, 16 * index) }
 }

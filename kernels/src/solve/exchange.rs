@@ -5,6 +5,7 @@
 
 use core::array;
 
+use crate::lu::exchanged;
 use crate::{Geometry, Kernel, Limits, Mat, Name, Scalar, Thread, WARP};
 
 /// Exchanges whose shuffles are in flight together.
@@ -40,9 +41,7 @@ impl Exchanges {
         while done < len {
             for turn in 0..UNROLL {
                 let step = if undone { done + turn } else { len - 1 - done - turn };
-                let (one, other) = (self.first + step, thread.shuffle(self.partner, step));
-                let moved = if row == other { one } else { row };
-                row = if row == one { other } else { moved };
+                row = exchanged(row, self.first + step, thread.shuffle(self.partner, step));
             }
             done += UNROLL;
         }
@@ -135,6 +134,45 @@ impl<T: Scalar> Kernel for Permute<T> {
                     }
                 }
                 thread.warp_barrier();
+            }
+        }
+    }
+}
+
+/// Sets each square B to the identity with its rows exchanged as its factorisation did.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Permutation<T> {
+    /// For each matrix and step, a row counted from 1.
+    pub pivots: *const u32,
+    /// The matrices.
+    pub b: Mat<T>,
+}
+
+impl<T: Scalar> Kernel for Permutation<T> {
+    const NAME: Name = Name { family: "permutation", element: T::KIND, variant: &[] };
+    const MAX_THREADS: u32 = THREADS;
+
+    fn geometry(&self, _: &Limits) -> Geometry {
+        let blocks = self.b.rows().div_ceil(WARP as usize) * self.b.count();
+        Geometry::new(blocks, THREADS)
+    }
+
+    /// A block takes 32 rows, and its warps share the columns.
+    #[inline(always)]
+    unsafe fn run(&self, thread: impl Thread) {
+        let order = self.b.rows() as u32;
+        let (block, strips) = (thread.block(), order.div_ceil(WARP));
+        let (matrix, row) =
+            ((block / strips) as usize, block % strips * WARP + thread.index() % WARP);
+        // SAFETY: pivots are in range, and each element has one thread.
+        unsafe {
+            let one = source_row(thread, self.pivots.add(matrix * order as usize), order, row);
+            let at = self.b.fetch(thread, matrix).walk([row as usize, 0], [0, 1]);
+            let mut col = if row < order { thread.index() / WARP } else { order };
+            while col < order {
+                thread.store(at(col as usize), if col == one { T::ONE } else { T::ZERO });
+                col += THREADS / WARP;
             }
         }
     }

@@ -7,7 +7,7 @@ mod strips;
 mod system;
 
 pub use columns::Columns;
-pub use exchange::Permute;
+pub use exchange::{Permutation, Permute};
 pub use lanes::Lanes;
 pub use strips::Strips;
 pub use system::System;

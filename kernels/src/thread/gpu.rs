@@ -218,6 +218,18 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    unsafe fn store_shared_at<V: Copy>(self, offset: u32, value: V) {
+        // SAFETY: the caller vouches for the offset, and the registers are as large as `V`.
+        unsafe { in_registers!(store!("shared", reg32 shared_address::<u8>(offset), value)) }
+    }
+
+    #[inline(always)]
+    fn prefetch<V>(self, address: *const V) {
+        // SAFETY: a hint, which reads nothing and cannot fault.
+        unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(nomem, nostack)) }
+    }
+
+    #[inline(always)]
     unsafe fn arrive(self, counter: *mut u32, total: u32) -> bool {
         let last = total - 1;
         let earlier: u32;

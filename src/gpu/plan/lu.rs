@@ -1,46 +1,100 @@
-//! The choice of path for LU factorisations and inverses.
+//! The choice of path for LU factorisations and inverses. The times are an H100's, for batches of
+//! 2²⁵ elements.
 
-use ferroblas_kernels::Mat;
-use ferroblas_kernels::lu::{Job, ORDERS, Shape, Tall};
+use ferroblas_kernels::lu::{Job, ORDERS, PerBlock, PerThread, Shape, Tall, Task};
+use ferroblas_kernels::{Kernel, Kind, Limits, WARP};
 
 use super::{Planner, logged};
 use crate::Scalar;
 
 /// The most right-hand sides that the factorisation solves for itself, one after the other.
 const FUSED_COLUMNS: usize = 4;
+/// The largest order for [`PerThread`]: in `Complex64` the next would not fit in registers.
+const THREAD_ORDER: usize = 6;
+/// The order up to which the launches of a blocked path cost more than they can save.
+const UNBLOCKED_ORDER: usize = 80;
+/// The shared memory that the driver takes for each block.
+const RESERVED_BYTES: u32 = 1 << 10;
+
+/// A kernel that does a whole [`Job`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LuKernel {
+    Thread { order: usize },
+    Warp { order: usize },
+    Block { is_thrifty: bool },
+}
 
 #[derive(Debug, PartialEq)]
 pub enum FactorPath {
-    /// The kernel that holds matrices of up to `order` rows in registers.
-    Registers { order: usize },
+    Whole(LuKernel),
     /// The kernel for a few columns of any height.
     Tall,
     /// The columns before `at`, an update of the others, and then those.
-    Halve { at: usize },
+    Halve {
+        at: usize,
+    },
 }
 
 impl Planner {
-    /// For a matrix or a panel of one, which is no wider than it is high.
-    pub fn factorization<T: Scalar>(&self, a: &Mat<T>) -> FactorPath {
-        let (path, width) = match self.lu_instance(a) {
-            Some((order, shape)) => (FactorPath::Registers { order }, shape.cols() as usize),
-            None => (FactorPath::Tall, Tall::<T>::WIDTH),
+    /// For a job with no right-hand sides, on a matrix or on a panel that is no wider than high.
+    pub fn factorization<T: Scalar>(&self, job: &Job<T>) -> FactorPath {
+        let (cols, narrowest) = (job.input.cols(), Tall::<T>::WIDTH);
+        let path = match self.lu_kernel(job) {
+            Some(kernel) => FactorPath::Whole(kernel),
+            None if cols <= narrowest => FactorPath::Tall,
+            None => FactorPath::Halve { at: (cols / 2).next_multiple_of(narrowest) },
         };
-        let halve = || FactorPath::Halve { at: (a.cols() / 2).next_multiple_of(width) };
-        logged("factorisation", a, if a.cols() <= width { path } else { halve() })
+        logged("factorisation", &job.input, path)
     }
 
-    /// The order of the kernel that goes from square matrices to their inverses, or to solutions
-    /// for `columns` right-hand sides, in one launch.
-    pub fn fused_lu<T: Scalar>(&self, a: &Mat<T>, columns: usize) -> Option<usize> {
-        let (order, shape) = self.lu_instance(a)?;
-        let fits = shape.is_square() && columns <= FUSED_COLUMNS;
-        logged("fused factorisation", a, (fits && !self.cublas_only).then_some(order))
+    /// The kernel that does all of a job on square matrices in one launch.
+    pub fn fused_lu<T: Scalar>(&self, job: &Job<T>) -> Option<LuKernel> {
+        let is_wanted = job.b.cols() <= FUSED_COLUMNS && !self.cublas_only;
+        logged("fused factorisation", &job.input, is_wanted.then(|| self.lu_kernel(job)).flatten())
     }
 
-    fn lu_instance<T: Scalar>(&self, a: &Mat<T>) -> Option<(usize, Shape)> {
-        let order = ORDERS.into_iter().find(|&order| a.rows() <= order && Job::reaches(a))?;
-        Some((order, Shape::of::<T>(order))).filter(|(_, shape)| shape.suits(&self.limits))
+    fn lu_kernel<T: Scalar>(&self, job: &Job<T>) -> Option<LuKernel> {
+        let (order, is_square) = (job.input.rows(), job.input.rows() == job.input.cols());
+        if is_square && order <= THREAD_ORDER && self.runs::<PerThread<T, 1>>() {
+            return Some(LuKernel::Thread { order });
+        }
+        // At order 32 a block inverts factors in 237 µs in `f64`, and a warp in 259.
+        let warp_order = match (job.task, T::KIND) {
+            (Task::InvertFactors, Kind::C64) => 20,
+            (Task::InvertFactors, _) => 28,
+            _ => usize::MAX,
+        };
+        let suits = |&most: &usize| Shape::of::<T>(most).suits(job, &self.limits);
+        let instance = ORDERS.into_iter().find(|&most| order <= most).filter(suits);
+        match instance.filter(|_| is_square && order <= warp_order) {
+            Some(order) => Some(LuKernel::Warp { order }),
+            None => self.lu_block(job),
+        }
+    }
+
+    fn lu_block<T: Scalar>(&self, job: &Job<T>) -> Option<LuKernel> {
+        let (Limits { multiprocessors, shared_bytes, .. }, a) = (self.limits, &job.input);
+        let bytes = PerBlock::<T>::shared_bytes([a.rows(), a.cols()], job.b.cols())?;
+        let room = (shared_bytes + RESERVED_BYTES) / (bytes + RESERVED_BYTES);
+        let queued = a.count().div_ceil(multiprocessors as usize);
+        // A block that has a multiprocessor to itself leaves most of it idle. In `f64` at order 128,
+        // halves take 760 µs against 1000, and solves on the tensor cores invert in 780 against 980.
+        let prefers_parts = match job.task {
+            Task::Factorize => queued > 1,
+            Task::InvertFactors => T::KIND != Kind::C32 || a.cols() > 128,
+            Task::Invert => false,
+        };
+        let is_lonely = room == 1 && a.cols() > UNBLOCKED_ORDER && prefers_parts;
+        // One warp is better than two if registers limit the blocks, or if it is complex arithmetic
+        // that has to be spread over the four schedulers: 593 µs against 742 at order 49.
+        let enough = if T::IS_COMPLEX { 4 } else { PerBlock::<T>::MAX_THREADS / (2 * WARP) + 1 };
+        let is_thrifty = queued.min(room as usize) >= enough as usize;
+        (room > 0 && !is_lonely && self.runs::<PerBlock<T>>())
+            .then_some(LuKernel::Block { is_thrifty })
+    }
+
+    fn runs<K: Kernel>(&self) -> bool {
+        K::TARGET.runs_on(self.limits.capability)
     }
 }
 
@@ -48,58 +102,91 @@ impl Planner {
 mod tests {
     use std::ptr;
 
-    use ferroblas_kernels::{Layout, Limits};
+    use ferroblas_kernels::lu::Record;
+    use ferroblas_kernels::{Layout, Mat};
     use num_complex::Complex64;
 
-    use super::FactorPath::{Halve, Registers, Tall};
+    use super::FactorPath::{Halve, Tall, Whole};
+    use super::LuKernel::{Block, Thread, Warp};
     use super::*;
 
     const HOPPER: Planner = planner((9, 0), 227);
     const TURING: Planner = planner((7, 5), 64);
+    const WIDE: LuKernel = Block { is_thrifty: false };
 
     const fn planner(capability: (u32, u32), kibibytes: u32) -> Planner {
         let limits = Limits { capability, multiprocessors: 64, shared_bytes: kibibytes << 10 };
         Planner { limits, cublas_only: false, splits: true }
     }
 
-    fn batch<T: Scalar>(rows: usize, cols: usize) -> Mat<T> {
-        Mat::new(ptr::null_mut(), Layout::column_major(rows, cols, 100))
+    fn job<T: Scalar>(task: Task, [rows, cols, count]: [usize; 3]) -> Job<T> {
+        let a = Mat::new(ptr::null_mut(), Layout::column_major(rows, cols, count));
+        let (pivots, status) = (ptr::null_mut(), ptr::null_mut());
+        Job::new(task, a, a, Record { pivots, status, order: rows as u32, first: 0 })
+    }
+
+    fn many(rows: usize, cols: usize) -> Job<f64> {
+        job(Task::Factorize, [rows, cols, 10_000])
     }
 
     #[test]
-    fn an_order_takes_the_smallest_kernel_that_holds_it() {
-        for (n, order) in [(1, 4), (5, 8), (17, 24), (32, 32), (33, 48), (100, 128)] {
-            assert_eq!(HOPPER.factorization(&batch::<f64>(n, n)), Registers { order });
-            assert_eq!(HOPPER.fused_lu(&batch::<f64>(n, n), 1), Some(order));
+    fn an_order_takes_the_fewest_threads_that_hold_it() {
+        for (order, kernel) in [
+            (1, Thread { order: 1 }),
+            (5, Thread { order: 5 }),
+            (17, Warp { order: 20 }),
+            (32, Warp { order: 32 }),
+            (33, Block { is_thrifty: true }),
+            (100, WIDE),
+        ] {
+            assert_eq!(HOPPER.factorization(&many(order, order)), Whole(kernel));
+            assert_eq!(HOPPER.fused_lu(&many(order, order)), Some(kernel));
         }
     }
 
     #[test]
-    fn what_registers_cannot_hold_is_halved_into_panels() {
-        assert_eq!(HOPPER.factorization(&batch::<f64>(300, 300)), Halve { at: 160 });
-        assert_eq!(HOPPER.factorization(&batch::<f64>(300, 16)), Tall);
-        assert_eq!(HOPPER.factorization(&batch::<f64>(200, 32)), Registers { order: 256 });
-        assert_eq!(HOPPER.factorization(&batch::<Complex64>(100, 100)), Halve { at: 64 });
-        assert_eq!(HOPPER.factorization(&batch::<Complex64>(100, 64)), Registers { order: 128 });
-        assert_eq!(HOPPER.fused_lu(&batch::<Complex64>(100, 100), 0), None);
+    fn hopper_runs_every_instance_for_warps() {
+        fn check<T: Scalar>(order: usize) {
+            let job = job::<T>(Task::Factorize, [order, order, 1]);
+            assert_eq!(HOPPER.fused_lu(&job), Some(Warp { order }));
+        }
+        for check in [check::<f32>, check::<f64>, check::<Complex64>] {
+            ORDERS.into_iter().for_each(check);
+        }
+    }
+
+    #[test]
+    fn what_shared_memory_cannot_hold_is_halved_into_panels() {
+        assert_eq!(HOPPER.factorization(&many(300, 300)), Halve { at: 160 });
+        assert_eq!(HOPPER.factorization(&many(300, 64)), Whole(WIDE));
+        assert_eq!(HOPPER.factorization(&many(3000, 16)), Tall);
+        assert_eq!(HOPPER.fused_lu(&job::<Complex64>(Task::Invert, [128, 128, 1])), None);
+    }
+
+    #[test]
+    fn a_matrix_that_fills_a_multiprocessor_is_halved_if_others_wait() {
+        assert_eq!(HOPPER.factorization(&many(128, 128)), Halve { at: 64 });
+        assert_eq!(HOPPER.fused_lu(&job::<f64>(Task::Factorize, [128, 128, 64])), Some(WIDE));
+        assert_eq!(HOPPER.fused_lu(&job::<f64>(Task::Invert, [128, 128, 10_000])), Some(WIDE));
     }
 
     #[test]
     fn a_device_gets_only_kernels_that_it_runs() {
-        assert_eq!(TURING.factorization(&batch::<f64>(16, 16)), Registers { order: 16 });
-        assert_eq!(TURING.factorization(&batch::<f64>(64, 64)), Halve { at: 32 });
-        assert_eq!(planner((8, 6), 99).fused_lu(&batch::<f64>(128, 128), 0), None);
+        assert_eq!(TURING.factorization(&many(3, 3)), Whole(Warp { order: 8 }));
+        assert_eq!(TURING.factorization(&many(64, 64)), Halve { at: 32 });
+        assert_eq!(TURING.factorization(&many(64, 16)), Tall);
+        assert_eq!(planner((8, 6), 99).fused_lu(&job::<f64>(Task::Invert, [128, 128, 1])), None);
     }
 
     #[test]
-    fn a_stride_beyond_32_bits_is_left_to_the_kernel_for_panels() {
-        let mut a = batch::<f64>(2, 2);
-        a.layout.cols.stride = 1 << 28;
-        assert_eq!((HOPPER.factorization(&a), HOPPER.fused_lu(&a, 0)), (Tall, None));
+    fn a_stride_beyond_32_bits_is_not_for_a_warp() {
+        let mut job = many(8, 8);
+        job.output.layout.cols.stride = 1 << 28;
+        assert!(matches!(HOPPER.fused_lu(&job), Some(Block { .. })));
     }
 
     #[test]
     fn many_right_hand_sides_are_solved_for_separately() {
-        assert_eq!(HOPPER.fused_lu(&batch::<f32>(8, 8), 20), None);
+        assert_eq!(HOPPER.fused_lu(&Job { b: many(8, 20).input, ..many(8, 8) }), None);
     }
 }

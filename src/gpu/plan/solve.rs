@@ -10,6 +10,8 @@ use crate::Scalar;
 
 /// Columns for each multiprocessor up to which only latency matters.
 const FEW_COLUMNS: usize = 8;
+/// The same for orders up to 16: 200 triangles of order 12 in `Complex64` take 4.6 µs, not 7.7.
+const SOME_COLUMNS: usize = 25;
 /// The order up to which [`Lanes`] is quick even with few warps.
 const SHORT_CHAIN: usize = 64;
 /// The largest order for [`Strips`]: 8192×64 in `f64` takes 870 µs, and 1120 with 1024.
@@ -55,6 +57,9 @@ fn choose<T: Scalar>(shape: [usize; 3], factored: bool, device: &Limits) -> Solv
     let has_strips = matches!(device.capability, (9 | 10, 0));
     let has_columns = Columns::<T>::TARGET.runs_on(device.capability);
     let is_few = cols * count <= FEW_COLUMNS * device.multiprocessors as usize;
+    let is_short = order <= SHORT_CHAIN
+        && (is_few
+            || order <= 16 && cols * count <= SOME_COLUMNS * device.multiprocessors as usize);
     // A thread to a column needs enough columns in each block's shared memory. With one for each
     // matrix it ties with `Lanes` at about 2600 bytes of A.
     let has_threads = order * order * size_of::<T>() < 2600 * cols || order <= 16;
@@ -67,7 +72,7 @@ fn choose<T: Scalar>(shape: [usize; 3], factored: bool, device: &Limits) -> Solv
     // `Lanes` reads A once for each column.
     let is_thin = cols <= if factored { 3 } else { 1 };
 
-    if is_few && order <= SHORT_CHAIN {
+    if is_short {
         SolvePath::Whole(Whole::Lanes)
     } else if has_columns && has_threads && order <= columns_order {
         SolvePath::Whole(Whole::Columns)
@@ -150,7 +155,7 @@ mod tests {
         let system = System::factored(mat(order), ptr::dangling(), true, b);
         let path = choose::<T>(shape, factored, device);
         let is_fit = match path {
-            SolvePath::Whole(Whole::Columns) => fits(Columns::new(system), device),
+            SolvePath::Whole(Whole::Columns) => fits(Columns::new(system, device), device),
             SolvePath::Whole(Whole::Lanes) => fits(Lanes(system), device),
             SolvePath::Strips { wide: false, warps, .. } => {
                 fits(Strips::<T, 1>::new(T::ONE, a, b, warps), device)
