@@ -17,7 +17,8 @@ pub struct Routine {
     pub symbols: [&'static str; 4],
     /// Our functions of those names.
     pub ours: [Option<Function>; 4],
-    /// Fortran's arguments. Each flag is given as its possible letters; `c` and `d` are written.
+    /// Fortran's arguments, with each flag as its possible letters. The outputs are the vectors `c`
+/// and `d`, the matrix `cm`, the packed `cp`, and the single elements `c1` to `c4`.
     pub arguments: &'static str,
 }
 
