@@ -105,7 +105,7 @@ impl Blas {
         match &self.0 {
             // SAFETY: the operands are borrowed for `'a`, and the survey found them on the host.
             Engine::Cpu(_) => unsafe { cpu::Run::run(op) },
-            Engine::Gpu(gpu) => gpu.execute(op),
+            Engine::Gpu(gpu) => gpu.execute(self, op),
         }
     }
 }

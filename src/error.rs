@@ -24,6 +24,10 @@ pub enum ErrorKind {
         /// The size of the request.
         bytes: usize,
     },
+    /// A GPU failed after part of a large result had reached its place. After any other error,
+    /// operands on the host are as they were.
+    #[error("{0}, with the output partly written")]
+    PartlyWritten(Error),
     /// A matrix of a batch has no inverse.
     #[error("{0}")]
     Singular(Singular),
@@ -51,6 +55,10 @@ impl Error {
     /// The routine that failed, if it was one.
     pub fn routine(&self) -> Option<&'static str> {
         self.0.0
+    }
+
+    pub(crate) fn partly_written(self) -> Self {
+        ErrorKind::PartlyWritten(self).into()
     }
 
     /// Blames `routine`, which is the outermost one when routines call each other.

@@ -94,6 +94,8 @@ pub struct Variant {
     pub padded: bool,
     /// Operands start one element into their memory.
     pub unaligned: bool,
+    /// One term dwarfs the others in every sum of a gemm, which therefore cannot be split.
+    pub spiked: bool,
 }
 
 impl Variant {
@@ -109,6 +111,7 @@ impl Variant {
             "right" => Self { right: true, ..self },
             "padded" => Self { padded: true, ..self },
             "unaligned" => Self { unaligned: true, ..self },
+            "spiked" => Self { spiked: true, ..self },
             _ => unreachable!("`{word}` is not in the table"),
         }
     }
@@ -169,7 +172,8 @@ impl Case {
         };
         let &(_, routine, pattern, implied, optional) = kind;
 
-        let allowed = Vec::from_iter(optional.split_terminator([' ', '|']).chain(LAYOUTS));
+        let mut allowed = Vec::from_iter(optional.split_terminator([' ', '|']).chain(LAYOUTS));
+        allowed.extend((routine == Routine::Gemm).then_some("spiked"));
         let words = name.variant.split_whitespace();
         ensure!(words.clone().all(|word| allowed.contains(&word)), "a variant is of {allowed:?}");
         let variant =

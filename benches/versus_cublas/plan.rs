@@ -152,7 +152,12 @@ impl Plan {
             }
 
             Gemm | GemmListed | GemmStrided => {
-                (k, [factor(variant.a, m, k), factor(variant.b, k, n), matrix(m, n).role(Output)])
+                let mut a = factor(variant.a, m, k);
+                if variant.spiked {
+                    let step = if variant.a == Op::Plain { 1 } else { a.ld };
+                    (a.marked, a.mark) = (vec![Run { first: 0, step, len: m }], k as f64);
+                }
+                (k, [a, factor(variant.b, k, n), matrix(m, n).role(Output)])
             }
             Symm => (m, [square(), beside_square(), beside_square().role(Output)]),
             Syrk => (n, [factor(variant.a, m, n), square().role(Output), none()]),

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use choice::Machine;
 pub use choice::{Routine, Work};
-use ferroblas::{Blas, Result};
+use ferroblas::{Blas, ErrorKind, Result};
 
 use crate::report::fail;
 
@@ -34,7 +34,8 @@ fn run<R>(work: Option<Work>, mut call: impl FnMut(&Blas) -> Result<R>) -> R {
     loop {
         match call(gpu.unwrap_or(&CPU)) {
             Ok(result) => return result,
-            // A call that fails on a GPU has changed nothing, so it can be repeated.
+            Err(error) if matches!(error.kind(), ErrorKind::PartlyWritten(_)) => fail(&error),
+            // Any other failure on a GPU has changed nothing, so the call can be repeated.
             Err(error) if gpu.take().is_some() => gpu::report(&error),
             Err(error) => fail(&error),
         }

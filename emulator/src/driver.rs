@@ -9,7 +9,8 @@ use std::time::Instant;
 use ferroblas_cuda_sys::driver::{
     CU_STREAM_PER_THREAD, CUcontext, CUdevice, CUdevice_attribute as Attribute, CUdeviceptr,
     CUevent, CUevent_flags, CUfunction, CUfunction_attribute as FunctionAttribute, CUjit_option,
-    CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUresult, CUstream, Driver,
+    CUlaunchConfig, CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUresult,
+    CUstream, Driver,
 };
 use ferroblas_kernels::Geometry;
 
@@ -232,15 +233,14 @@ export! {
         require!(bytes as u32 <= device::limits()?.shared_bytes);
         MODULES.update(function, |module| module.max_shared_bytes = bytes as u32)?
     }
-    fn cuLaunchKernel(
-        function: CUfunction,
-        blocks: c_uint, blocks_y: c_uint, blocks_z: c_uint,
-        threads: c_uint, threads_y: c_uint, threads_z: c_uint,
-        shared_bytes: c_uint, stream: CUstream,
+    fn cuLaunchKernelEx(
+        config: *const CUlaunchConfig, function: CUfunction,
         parameters: *mut *mut c_void, extra: *mut *mut c_void,
     ) {
-        check_stream(stream)?;
-        require!([blocks_y, blocks_z, threads_y, threads_z] == [1; 4] && extra.is_null());
+        let CUlaunchConfig { gridDimX: blocks, blockDimX: threads, sharedMemBytes: shared_bytes, .. } = *config;
+        let CUlaunchConfig { gridDimY, gridDimZ, blockDimY, blockDimZ, hStream, .. } = *config;
+        check_stream(hStream)?;
+        require!([gridDimY, gridDimZ, blockDimY, blockDimZ] == [1; 4] && extra.is_null());
         MODULES.get(function)?.launch(*parameters, Geometry { blocks, threads, shared_bytes })?
     }
 }

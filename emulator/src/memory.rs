@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use crate::error::{Result, refuse, require};
 
 /// The size of the device's memory. Pinned memory has as much again.
-pub const CAPACITY: usize = 4 << 30;
+pub const CAPACITY: usize = 1 << 30;
 /// What CUDA guarantees.
 const ALIGNMENT: usize = 256;
 /// Repeated, this is a NaN of every floating-point type and an index out of every range.

@@ -120,6 +120,8 @@ fn check<T: Single>([a, b, c]: [Layout; 3], beta: f32) {
 #[test]
 fn dense_products() {
     check::<f32>([dense(270, 261), dense(261, 130), dense(270, 130)], 2.0);
+    // Blocks in teams, of which the last round is cut along the inner dimension.
+    check::<f32>([dense(250, 261), dense(261, 270), dense(250, 270)], 0.0);
     let conjugated = Layout { conj: true, ..dense(133, 150).transposed() };
     check::<Complex32>([conjugated, dense(133, 131), dense(131, 150).transposed()], 0.0);
 }
@@ -154,20 +156,20 @@ fn triangular_factors() {
     }
 }
 
-/// Whether each of two tiles is split, when the terms of one row of the second and of every column
+/// Whether the first and the last of three tiles are split, when the terms of one row of the last and of every column
 /// are scaled as given.
 fn verdicts(row: fn(usize) -> f32, col: fn(usize) -> f32) -> [bool; 2] {
     let mut operands = [
         Operand::<f32>::new(
-            dense(130, 256),
+            dense(258, 256),
             1,
-            |line, term| if line == 129 { row(term) } else { 1.0 },
+            |line, term| if line == 257 { row(term) } else { 1.0 },
         ),
         Operand::new(dense(256, 1), 2, |term, _| col(term)),
-        Operand::new(dense(130, 1), 3, |_, _| f32::NAN),
+        Operand::new(dense(258, 1), 3, |_, _| f32::NAN),
     ];
     run(&mut operands, [1.0, 0.0], false);
-    array::from_fn(|tile| !operands[2].elements[128 * tile].is_nan())
+    array::from_fn(|tile| !operands[2].elements[256 * tile].is_nan())
 }
 
 #[test]
@@ -182,6 +184,22 @@ fn the_guard_admits_what_scaling_can_hold() {
     for (index, row) in rows.into_iter().enumerate() {
         assert_eq!(verdicts(row, |_| 1.0), [true; 2], "row {index}");
     }
+}
+
+#[test]
+fn the_guard_rejects_terms_that_cancel_their_neighbours() {
+    let is_split = |run_length: usize| {
+        let mut operands = [dense(20, 256), dense(256, 20), dense(20, 20)]
+            .map(|layout| Operand::<f32>::new(layout, 1, |_, _| 1e-3));
+        operands[0].elements.iter_mut().for_each(|element| *element += 1.0);
+        for (at, element) in operands[1].elements.iter_mut().enumerate() {
+            *element += if (at / run_length).is_multiple_of(2) { 1.0 } else { -1.0 };
+        }
+        operands[2].elements.fill(f32::NAN);
+        run(&mut operands, [1.0, 0.0], false);
+        !operands[2].elements[0].is_nan()
+    };
+    assert_eq!([1, 2, 4, 8, 128].map(is_split), [false, false, false, true, true]);
 }
 
 #[test]

@@ -85,6 +85,11 @@ pub trait Kernel: Copy {
     /// The launch that covers the work.
     fn geometry(&self, device: &Limits) -> Geometry;
 
+    /// How many consecutive blocks run as a cluster, which takes [`Target::Sm90`] if it is over 1.
+    fn cluster(&self) -> u32 {
+        1
+    }
+
     /// The part of the work that falls to `thread`.
     ///
     /// # Safety

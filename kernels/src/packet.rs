@@ -19,6 +19,20 @@ impl<T: Element> Packet<T> {
         address.addr().is_multiple_of(16)
     }
 
+    /// How many elements lie between `address` and the next place where a packet can start.
+    #[inline(always)]
+    pub fn lead(address: *const T) -> usize {
+        address.addr().wrapping_neg() % 16 / size_of::<T>()
+    }
+
+    /// How many of `len` elements from `start` lie before the first packet, and how many packets
+    /// follow them.
+    #[inline(always)]
+    pub fn cut(start: *const T, len: usize) -> (usize, usize) {
+        let lead = Self::lead(start).min(len);
+        (lead, (len - lead) / Self::LEN)
+    }
+
     /// The packet of `element(0)`, `element(1)` and so on.
     #[inline(always)]
     pub fn from_fn(mut element: impl FnMut(usize) -> T) -> Self {

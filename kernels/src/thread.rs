@@ -23,6 +23,8 @@ pub trait Thread: Copy {
 
     /// Waits for every thread of the block and makes their writes visible to each other.
     fn barrier(self);
+    /// A [`Thread::barrier`] for warps with different roles, each of which has its own call.
+    fn barrier_between_roles(self);
     /// Waits for every thread of the warp and makes their writes visible to each other.
     fn warp_barrier(self);
     /// The `word` of lane `lane`. Every thread of the warp takes part.
@@ -144,6 +146,20 @@ pub trait Thread: Copy {
     /// Waits for all of this thread's groups of copies but the latest `PENDING`.
     fn wait_copies<const PENDING: usize>(self);
 
+    /// Keeps only `COUNT` registers for each thread, a multiple of 8, and frees the rest.
+    ///
+    /// # Safety
+    /// Four whole warps call this, from a multiple of four on. The kernel's target is
+    /// [`Sm90a`](crate::Target::Sm90a).
+    #[inline(always)]
+    unsafe fn shrink_registers<const COUNT: u32>(self) {}
+    /// Waits until each thread can have `COUNT` registers, a multiple of 8.
+    ///
+    /// # Safety
+    /// As for [`Thread::shrink_registers`], by which other warps free enough.
+    #[inline(always)]
+    unsafe fn grow_registers<const COUNT: u32>(self) {}
+
     /// Two numbers rounded to `f16`, the first in the low half. The kernel's target is
     /// [`Sm80`](crate::Target::Sm80) or later.
     fn narrow_pair(self, pair: [f32; 2]) -> u32;
@@ -161,6 +177,13 @@ pub trait Thread: Copy {
     #[inline(always)]
     fn mma_f64_pair(self, a: [[f64; 2]; 2], b: [f64; 2], c: [f64; 4]) -> [f64; 4] {
         self.mma_f64(a[1], b[1], self.mma_f64(a[0], b[0], c))
+    }
+
+    /// This warp's position in its block, in a way that tells the assembler that a warp does not
+    /// diverge on it. Every thread of the warp takes part.
+    #[inline(always)]
+    fn warp(self) -> u32 {
+        self.shuffle_word(self.index() / WARP, 0)
     }
 
     /// This thread's position in the grid.

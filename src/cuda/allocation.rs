@@ -45,9 +45,17 @@ struct History {
 
 impl History {
     /// Orders what `stream` does next after the uses that it could conflict with.
+    #[inline]
     fn admit(&mut self, stream: &Stream, intent: Intent) -> Result<()> {
-        let known = self.streams.contains(stream);
-        if known && (intent == Intent::Read || self.streams.len() == 1) {
+        match &self.streams[..] {
+            [only] if only == stream => Ok(()),
+            _ => self.admit_among_others(stream, intent),
+        }
+    }
+
+    #[cold]
+    fn admit_among_others(&mut self, stream: &Stream, intent: Intent) -> Result<()> {
+        if intent == Intent::Read && self.streams.contains(stream) {
             return Ok(());
         }
         if intent == Intent::Read && self.streams.len() < MAX_STREAMS {
@@ -140,6 +148,7 @@ impl Allocation {
         self.device
     }
 
+    #[inline]
     pub fn is_pinned(&self) -> bool {
         self.pinned
     }
@@ -152,6 +161,7 @@ impl Allocation {
         Ok(())
     }
 
+    #[inline]
     fn history(&self) -> MutexGuard<'_, History> {
         self.history.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -186,6 +196,7 @@ impl Drop for Allocation {
 pub(crate) struct Uses<'a>(SmallVec<[(&'a Allocation, Intent); 8]>);
 
 impl<'a> Uses<'a> {
+    #[inline]
     pub fn add(&mut self, allocation: &'a Allocation, intent: Intent) {
         // All uses of pinned memory form one chain, so that one event covers them.
         self.0.push((allocation, if allocation.pinned { Intent::Write } else { intent }));

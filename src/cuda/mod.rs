@@ -30,5 +30,6 @@ pub(crate) use allocation::{Allocation, Intent, Uses};
 pub use buffer::Buffer;
 pub use device::{Device, Properties, driver_version};
 pub(crate) use driver::{missing, release, unavailable};
+pub(crate) use module::Scheduling;
 pub use module::{Argument, Function, Grid, Module};
 pub use stream::{Event, Stream};

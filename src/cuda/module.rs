@@ -6,7 +6,10 @@ use std::ptr;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use ferroblas_cuda_sys::driver::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
+use ferroblas_cuda_sys::driver::{
+    CUfunction, CUfunction_attribute, CUjit_option, CUlaunchAttribute, CUlaunchAttributeID,
+    CUlaunchAttributeValue_union__bindgen_ty_1 as ClusterSize, CUlaunchConfig, CUmodule,
+};
 
 use super::driver::{call, release};
 use super::{Allocation, Buffer, Device, Intent, Stream, Uses};
@@ -126,6 +129,19 @@ impl Grid {
     }
 }
 
+/// How a launch uses what compute capability 9.0 added.
+#[derive(Clone, Copy)]
+pub(crate) struct Scheduling {
+    /// Whether it may start before the kernel ahead of it ends, and waits for that by itself.
+    pub starts_early: bool,
+    /// How many consecutive blocks run together.
+    pub cluster: u32,
+}
+
+impl Scheduling {
+    const PLAIN: Self = Self { starts_early: false, cluster: 1 };
+}
+
 /// One parameter of a kernel.
 #[derive(Debug)]
 pub struct Argument<'a> {
@@ -188,36 +204,44 @@ impl Stream {
         let parameters: Vec<_> = arguments.iter().map(parameter).collect();
         let _current = self.device().enter()?;
         // SAFETY: the caller vouches for the parameters, and their uses are ordered.
-        Uses::from_iter(buffers())
-            .order(self, || unsafe { self.launch_raw(function, grid, &parameters) })
+        Uses::from_iter(buffers()).order(self, || unsafe {
+            self.launch_raw(function, grid, Scheduling::PLAIN, &parameters)
+        })
     }
 
     /// # Safety
-    /// The device is current, `parameters` point to what the kernel expects, and the memory it
-    /// touches is ordered for this stream.
+    /// The device is current, `parameters` point to what the kernel expects, the memory it touches
+    /// is ordered for this stream, and the kernel is written for `scheduling`.
+    #[inline]
     pub(crate) unsafe fn launch_raw(
         &self,
         function: &Function,
-        grid: Grid,
+        Grid { blocks, threads, shared_bytes }: Grid,
+        scheduling: Scheduling,
         parameters: &[*const c_void],
     ) -> Result<()> {
-        let Grid { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes } = grid;
-        let (stream, parameters) = (self.as_raw(), parameters.as_ptr().cast_mut().cast());
+        let mut attributes = [CUlaunchAttribute::default(); 2];
+        let [early, cluster] = &mut attributes;
+        early.id = CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        early.value.programmaticStreamSerializationAllowed = 1;
+        cluster.id = CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        cluster.value.clusterDim = ClusterSize { x: scheduling.cluster, y: 1, z: 1 };
+        let wanted = &mut attributes
+            [usize::from(!scheduling.starts_early)..1 + usize::from(scheduling.cluster > 1)];
+        let config = CUlaunchConfig {
+            gridDimX: blocks[0],
+            gridDimY: blocks[1],
+            gridDimZ: blocks[2],
+            blockDimX: threads[0],
+            blockDimY: threads[1],
+            blockDimZ: threads[2],
+            sharedMemBytes: shared_bytes,
+            hStream: self.as_raw(),
+            attrs: wanted.as_mut_ptr(),
+            numAttrs: wanted.len() as u32,
+        };
+        let parameters = parameters.as_ptr().cast_mut().cast();
         // SAFETY: the caller's; the driver only reads the parameters.
-        unsafe {
-            call!(cuLaunchKernel(
-                function.raw,
-                bx,
-                by,
-                bz,
-                tx,
-                ty,
-                tz,
-                shared_bytes,
-                stream,
-                parameters,
-                ptr::null_mut()
-            ))
-        }
+        unsafe { call!(cuLaunchKernelEx(&config, function.raw, parameters, ptr::null_mut())) }
     }
 }

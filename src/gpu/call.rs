@@ -1,13 +1,14 @@
 //! The means of one call: launches, temporary memory and cuBLAS.
 
+use std::cell::RefMut;
 use std::ops::Deref;
 use std::ptr;
 
 use ferroblas_kernels::{Geometry, Kernel, Layout, Mat};
 
 use super::plan::Planner;
-use super::{Gpu, Mailbox, Resources, cublas, modules};
-use crate::cuda::{Allocation, Grid, Stream};
+use super::{Ferry, Gpu, Mailbox, Resources, cublas, modules};
+use crate::cuda::{Allocation, Grid, Scheduling, Stream};
 use crate::op::Compact;
 use crate::{Element, Result};
 
@@ -27,10 +28,12 @@ pub(crate) struct Call<'g> {
 /// A matrix, with the temporary memory behind it if there is any. That is freed in stream order.
 pub(super) struct Held<T> {
     mat: Mat<T>,
-    _memory: Option<Allocation>,
+    /// Boxed, so that a `Held` with none lives in registers.
+    _memory: Option<Box<Allocation>>,
 }
 
 impl<T> From<Mat<T>> for Held<T> {
+    #[inline(always)]
     fn from(mat: Mat<T>) -> Self {
         Self { mat, _memory: None }
     }
@@ -39,6 +42,7 @@ impl<T> From<Mat<T>> for Held<T> {
 impl<T> Deref for Held<T> {
     type Target = Mat<T>;
 
+    #[inline(always)]
     fn deref(&self) -> &Mat<T> {
         &self.mat
     }
@@ -85,14 +89,22 @@ impl<'g> Call<'g> {
         &self.resources.mailbox
     }
 
+    pub(super) fn ferry(&self) -> RefMut<'g, Ferry> {
+        self.resources.ferry.borrow_mut()
+    }
+
     pub(super) fn launch<K: Kernel>(&self, kernel: &K) -> Result<()> {
         let function = self.gpu.functions.get(const { modules::index_of(K::NAME) })?;
         let Geometry { blocks, threads, shared_bytes } = kernel.geometry(&self.plan().limits);
         log::trace!("{}: {blocks} blocks of {threads}", K::NAME);
         let grid = Grid { shared_bytes, ..Grid::linear(blocks, threads) };
+        let starts_early = self.gpu.functions.start_early();
+        let scheduling = Scheduling { starts_early, cluster: kernel.cluster() };
         // SAFETY: the module was compiled from `K`, its one parameter; the memory is as promised
         // above.
-        unsafe { self.stream().launch_raw(function, grid, &[ptr::from_ref(kernel).cast()]) }
+        unsafe {
+            self.stream().launch_raw(function, grid, scheduling, &[ptr::from_ref(kernel).cast()])
+        }
     }
 
     pub(super) fn allocate<T>(&self, len: usize) -> Result<Allocation> {
@@ -119,20 +131,11 @@ impl<'g> Call<'g> {
     /// Uninitialised matrices.
     pub(super) fn scratch<T: Element>(&self, compact: Compact) -> Result<Held<T>> {
         let memory = self.allocate::<T>(compact.len)?;
-        Ok(Held { mat: compact.at(memory.address()), _memory: Some(memory) })
-    }
-
-    /// Uninitialised matrices shaped as `layout`, which lie by rows or by columns as `model` does.
-    pub(super) fn scratch_like<T: Element>(
-        &self,
-        layout: Layout,
-        model: &Mat<T>,
-    ) -> Result<Held<T>> {
-        let compact = if model.layout.is_row_major() { Compact::row_major } else { Compact::like };
-        self.scratch(compact(layout))
+        Ok(Held { mat: compact.at(memory.address()), _memory: Some(memory.into()) })
     }
 
     /// A column-major copy in the same storage scheme, with any conjugation carried out.
+    #[cold]
     pub(super) fn pack<T: Element>(&self, mat: Mat<T>) -> Result<Held<T>> {
         let distinct = mat.without_repeats();
         let mut packed = self.scratch(Compact::like(Layout { conj: false, ..distinct.layout }))?;

@@ -1,11 +1,12 @@
 //! The operations on a GPU.
 //!
-//! [`Gpu::execute`] orders an operation against other streams, `staging` brings its operands to
+//! [`Gpu::execute`] orders an operation against other streams, `host` brings its operands to
 //! device memory, `plan` chooses between cuBLAS and the crate's own kernels, and a module for each
 //! kind of operation carries that out through a [`Call`].
 
 mod call;
 mod cublas;
+mod host;
 mod level2;
 mod lu;
 mod mailbox;
@@ -17,21 +18,22 @@ mod product;
 mod reduce;
 mod solve;
 mod split;
-mod staging;
 mod tensor;
 mod triangular;
 
-use std::sync::{Mutex, PoisonError};
+use std::cell::RefCell;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use call::{Call, Held};
 use ferroblas_kernels::{Limits, Target};
+use host::{Ferry, Staging};
 use mailbox::Mailbox;
 use modules::Functions;
 use plan::Planner;
 
 use crate::cuda::{Allocation, Intent, Stream, Uses, unavailable};
 use crate::op::{Home, Op, Operand, Operation, Role, Transfer, Visitor};
-use crate::{Element, Result, Scalar};
+use crate::{Blas, Element, Result, Scalar};
 
 /// One stream of one GPU, with what its calls need.
 pub(crate) struct Gpu {
@@ -40,6 +42,8 @@ pub(crate) struct Gpu {
     functions: Functions,
     cublas_version: (u32, u32, u32),
     resources: Mutex<Resources>,
+    /// A second stream for large calls on host operands, made on first use.
+    partner: OnceLock<Box<Gpu>>,
 }
 
 /// What only one call at a time may use.
@@ -52,6 +56,7 @@ struct Resources {
     /// The same, but all zero between kernels.
     zeros: Allocation,
     mailbox: Mailbox,
+    ferry: RefCell<Ferry>,
 }
 
 impl Gpu {
@@ -76,12 +81,14 @@ impl Gpu {
             workspace: Allocation::new(&stream, call::KEPT_BYTES)?,
             zeros: Allocation::zeroed(&stream, call::KEPT_BYTES)?,
             mailbox: Mailbox::new(&stream)?,
+            ferry: RefCell::default(),
         };
         Ok(Self {
             planner: Planner { limits, cublas_only, splits: splits && !cublas_only },
             functions: Functions::of(device),
             cublas_version: resources.cublas.version()?,
             resources: Mutex::new(resources),
+            partner: OnceLock::new(),
             stream,
         })
     }
@@ -95,39 +102,82 @@ impl Gpu {
     }
 
     /// Enqueues `op`, whose operands are on the host or on this GPU, and waits if any is on the host.
-    pub fn execute<'a, O: Operation<'a> + Run>(&self, op: &mut O) -> Result<()> {
-        let mut uses = Uses::default();
-        op.visit(&mut uses)?;
+    /// `blas` is the handle that this belongs to.
+    pub fn execute<'a, O: Operation<'a> + Run>(&self, blas: &Blas, op: &mut O) -> Result<()> {
+        let mut needs = Needs::default();
+        op.visit(&mut needs)?;
+        if needs.staging {
+            return op.run_in_tiles(blas, self).unwrap_or_else(|| self.execute_whole(op));
+        }
+        self.with_call(|call| needs.uses.order(&self.stream, || op.run(call)))
+    }
+
+    /// As [`Self::execute`], with a stand-in for the whole of each operand that needs one.
+    fn execute_whole<'a, O: Operation<'a> + Run>(&self, op: &mut O) -> Result<()> {
+        let mut needs = Needs::default();
+        op.visit(&mut needs)?;
+        self.with_call(|call| {
+            let mut staging = Staging::new(call);
+            let enqueued = needs.uses.order(&self.stream, || {
+                if op.run_unstaged(&mut staging)? {
+                    return Ok(());
+                }
+                op.visit(&mut staging)?;
+                op.run(call)?;
+                staging.send_back()
+            });
+            staging.finish(enqueued)
+        })
+    }
+
+    #[inline]
+    fn with_call<R>(&self, body: impl FnOnce(&Call) -> Result<R>) -> Result<R> {
         let resources = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
         let _current = self.stream.device().enter()?;
-        let call = Call::new(self, &resources);
-        let mut staging = staging::Staging::new(&call);
-        let enqueued = uses.order(&self.stream, || {
-            if op.run_unstaged(&mut staging)? {
-                return Ok(());
-            }
-            op.visit(&mut staging)?;
-            op.run(&call)?;
-            staging.send_back()
-        });
-        staging.finish(enqueued)
+        body(&Call::new(self, &resources))
+    }
+
+    fn partner(&self) -> Result<&Self> {
+        if let Some(partner) = self.partner.get() {
+            return Ok(partner);
+        }
+        let partner = Self::new(
+            Stream::new(self.stream.device())?,
+            self.planner.cublas_only,
+            self.planner.splits,
+        )?;
+        Ok(self.partner.get_or_init(|| partner.into()))
     }
 }
 
-impl<'a> Visitor<'a> for Uses<'a> {
+/// What has to be seen to before an operation runs.
+#[derive(Default)]
+struct Needs<'a> {
+    uses: Uses<'a>,
+    staging: bool,
+}
+
+impl<'a> Needs<'a> {
+    #[inline]
+    fn add(&mut self, homes: &[Home<'a>], intent: Intent) {
+        for allocation in homes.iter().filter_map(|home| home.allocation()) {
+            self.uses.add(allocation, intent);
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Needs<'a> {
     fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, role: Role) -> Result<()> {
+        self.staging |= host::is_needed(operand);
         let intent = if role == Role::Read { Intent::Read } else { Intent::Write };
-        let allocations = operand.place.homes().iter().filter_map(|home| home.allocation());
-        allocations.for_each(|allocation| self.add(allocation, intent));
-        operand.place.table().inspect(|table| self.add(table, Intent::Read));
+        self.add(operand.place.homes(), intent);
+        operand.place.table().inspect(|table| self.uses.add(table, Intent::Read));
         Ok(())
     }
 
+    #[inline]
     fn coefficient(&mut self, homes: [Home<'a>; 2]) -> Result<()> {
-        homes
-            .into_iter()
-            .filter_map(Home::allocation)
-            .for_each(|scalar| self.add(scalar, Intent::Read));
+        self.add(&homes, Intent::Read);
         Ok(())
     }
 }
@@ -137,13 +187,22 @@ pub(crate) trait Run {
     /// Enqueues it, once every operand is in device memory.
     fn run(&self, call: &Call) -> Result<()>;
 
+    /// Runs it as smaller operations, if that is better for its host operands.
+    fn run_in_tiles(&self, _: &Blas, _: &Gpu) -> Option<Result<()>> {
+        None
+    }
+
     /// Enqueues it with the operands where they are, if it can, and says whether it did.
-    fn run_unstaged(&self, _: &mut staging::Staging) -> Result<bool> {
+    fn run_unstaged(&self, _: &mut Staging) -> Result<bool> {
         Ok(false)
     }
 }
 
 impl<T: Scalar> Run for Op<'_, T> {
+    fn run_in_tiles(&self, blas: &Blas, gpu: &Gpu) -> Option<Result<()>> {
+        host::run_in_tiles(blas, gpu, self)
+    }
+
     fn run(&self, call: &Call) -> Result<()> {
         match self {
             Op::Combine(op) => call.combine(
@@ -182,7 +241,7 @@ impl<E: Element> Run for Transfer<'_, E> {
         call.copy(self.from.mat, self.to.mat)
     }
 
-    fn run_unstaged(&self, staging: &mut staging::Staging) -> Result<bool> {
+    fn run_unstaged(&self, staging: &mut Staging) -> Result<bool> {
         staging.copy_directly(self)
     }
 }

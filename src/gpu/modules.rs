@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::io::Read;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use ferroblas_kernels::Name;
+use ferroblas_kernels::{Name, Target};
 use flate2::bufread::GzDecoder;
 
 use crate::Result;
@@ -27,12 +27,23 @@ impl Functions {
         })
     }
 
+    /// Whether a kernel's blocks take their places as those of the kernel ahead of it end, which saves
+    /// a call 1.2 µs on an H100. Any earlier, and they crowd onto the first multiprocessors with room.
+    pub fn start_early(self) -> bool {
+        Target::Sm90.runs_on(self.device.properties().capability)
+    }
+
     /// The kernel in module `index`.
+    #[inline]
     pub fn get(self, index: usize) -> Result<&'static Function> {
-        if let Some(function) = self.loaded[index].get() {
-            return Ok(function);
-        }
+        self.loaded[index].get().map_or_else(|| self.load(index), Ok)
+    }
+
+    #[cold]
+    fn load(self, index: usize) -> Result<&'static Function> {
         let (entry, ptx) = source(index);
+        let ptx = if self.start_early() { with_early_start(&ptx) } else { ptx };
+        let ptx = CString::new(ptx).expect("PTX holds no NUL");
         let function = cuda::Module::load(self.device, &ptx)?.function(entry)?;
         Ok(self.loaded[index].get_or_init(|| function))
     }
@@ -73,11 +84,19 @@ pub const fn index_of(name: Name) -> usize {
 }
 
 /// The name of a module's entry point, and its PTX.
-fn source(index: usize) -> (&'static str, CString) {
+fn source(index: usize) -> (&'static str, String) {
     let Module { entry, compressed } = MODULES[index];
-    let mut text = Vec::new();
-    GzDecoder::new(compressed).read_to_end(&mut text).expect("the embedded module is intact");
-    (entry, CString::new(text).expect("PTX holds no NUL"))
+    let mut text = String::new();
+    GzDecoder::new(compressed).read_to_string(&mut text).expect("the embedded module is intact");
+    (entry, text)
+}
+
+/// `ptx` with a kernel that first waits for the one ahead of it.
+/// The instruction needs sm_90, so it cannot be in modules that older GPUs load too.
+fn with_early_start(ptx: &str) -> String {
+    let older = [Target::Sm75, Target::Sm80].map(|target| format!(".target {}\n", target.name()));
+    let ptx = older.iter().fold(ptx.to_owned(), |ptx, it| ptx.replacen(it, ".target sm_90\n", 1));
+    ptx.replacen("\n{\n", "\n{\ngriddepcontrol.wait;\n", 1)
 }
 
 /// `Ord::cmp`, which is not `const`.
@@ -111,7 +130,11 @@ mod tests {
             fn visit<K: Kernel>(&mut self) {
                 let (entry, text) = source(const { index_of(K::NAME) });
                 assert_eq!(entry, K::NAME.to_string());
-                assert!(text.to_str().unwrap().contains(&format!(".entry {}(", K::NAME)));
+                assert!(text.contains(&format!(".entry {}(", K::NAME)));
+                // Whatever came before the wait would race with the kernel ahead.
+                let early = with_early_start(&text);
+                let (head, _) = early.split_once("{\ngriddepcontrol.wait;").unwrap();
+                assert!(head.contains(".target sm_90") && !head.contains('%'), "{head}");
             }
         }
 

@@ -5,6 +5,7 @@ use ferroblas_kernels::{Coefficient, Layout, Mat, Product};
 use super::Call;
 use super::call::Held;
 use super::plan::{PADDING, is_aligned_to};
+use crate::op::Compact;
 use crate::{Result, Scalar};
 
 impl Call<'_> {
@@ -12,11 +13,11 @@ impl Call<'_> {
         let Product { alpha, beta, c, .. } = product;
         let (a, b) = (self.padded(product.a)?, self.padded(product.b)?);
         if is_aligned_to(PADDING, &c) {
-            return self.multiply_in_cublas(Product { a: *a, b: *b, ..product });
+            return self.multiply_in_cublas(&Product { a: *a, b: *b, ..product });
         }
         let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
         let unscaled = self.padded_room(&c)?;
-        self.multiply_in_cublas(Product::new(one, *a, *b, zero, *unscaled))?;
+        self.multiply_in_cublas(&Product::new(one, *a, *b, zero, *unscaled))?;
         self.combine(alpha, Some(unscaled.block(0..c.rows(), 0..c.cols())), beta, None, c)
     }
 
@@ -39,6 +40,6 @@ impl Call<'_> {
     /// An uninitialised matrix with padded dimensions.
     fn padded_room<T: Scalar>(&self, mat: &Mat<T>) -> Result<Held<T>> {
         let [rows, cols] = [mat.rows(), mat.cols()].map(|len| len.next_multiple_of(PADDING));
-        self.scratch_like(Layout::column_major(rows, cols, 1), mat)
+        self.scratch(Compact::oriented_as(&mat.layout, Layout::column_major(rows, cols, 1)))
     }
 }

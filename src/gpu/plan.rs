@@ -27,6 +27,9 @@ pub(super) use solve::{SolvePath, Whole};
 
 /// The order up to which cuBLAS's trmm is too short to gain from a copy.
 const TRMM_IN_PLACE_ORDER: usize = 64;
+/// Up to this size of an output that is touched once, our shorter launch counts for more than
+/// cuBLAS's faster kernels: at 8 MiB we are 1.04 to 1.26 times as fast on an H100, and at 16 MiB even.
+const SHORT_CALL_BYTES: usize = 12 << 20;
 /// The most memory that a product takes for copies.
 const WORKSPACE_BYTES: usize = 1 << 30;
 
@@ -91,8 +94,16 @@ impl Planner {
             ProductPath::Tensor(path)
         } else if padded::pays(product, &self.limits) {
             ProductPath::Padded
-        } else if ![a, b, c].into_iter().all(Mat::is_single) || tensor::is_narrow_stream(product) {
-            batched::choose(product, &self.limits).map_or(ProductPath::Cublas, ProductPath::Batched)
+        } else if ![a, b, c].into_iter().all(Mat::is_single)
+            || tensor::is_narrow_stream(product)
+            || batched::is_brief(product)
+        {
+            batched::choose(product, &self.limits)
+                .map(ProductPath::Batched)
+                .or_else(|| {
+                    tensor::choose_over_cublas(product, &self.limits).map(ProductPath::Tensor)
+                })
+                .unwrap_or(ProductPath::Cublas)
         } else if a.cols() == 1 && is_dense(a) {
             let is_ger = alpha.known().is_some() && product.beta.known() == Some(T::ONE);
             level2::outer(&c.layout, size_of::<T>(), is_ger, &self.limits)
@@ -146,6 +157,11 @@ impl Planner {
     pub fn reduces_in_cublas(&self, len: usize) -> bool {
         self.cublas_only && len > 0
     }
+}
+
+/// The size of the three dense operands of a product.
+fn bytes<T>([m, n, k]: [usize; 3]) -> usize {
+    (m * n).saturating_add((m + n).saturating_mul(k)).saturating_mul(size_of::<T>())
 }
 
 fn logged<T: Scalar, P: Debug>(operation: &str, output: &Mat<T>, path: P) -> P {

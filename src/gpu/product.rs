@@ -11,6 +11,7 @@ use crate::op::Compact;
 use crate::{Result, Scalar};
 
 impl Call<'_> {
+    #[inline]
     pub(super) fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         match self.plan().product(&product) {
             ProductPath::Split => self.multiply_split(product),
@@ -19,7 +20,7 @@ impl Call<'_> {
             ProductPath::Padded => self.multiply_padded(product),
             ProductPath::Vector(path) => self.multiply_vector(product, path),
             ProductPath::Outer(split) => self.add_outer_product(product, split),
-            ProductPath::Cublas => self.multiply_in_cublas(product),
+            ProductPath::Cublas => self.multiply_in_cublas(&product),
         }
     }
 
@@ -49,15 +50,20 @@ impl Call<'_> {
 
     /// cuBLAS promises nothing about what it reads when a coefficient on the device turns out to be
     /// zero, so those are applied by a kernel of ours.
-    pub(super) fn multiply_in_cublas<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+    #[inline]
+    pub(super) fn multiply_in_cublas<T: Scalar>(&self, product: &Product<T>) -> Result<()> {
+        match (product.alpha.known(), product.beta.known()) {
+            (Some(_), Some(_)) => cublas::product::multiply(self, product),
+            _ => self.multiply_with_device_coefficients(*product),
+        }
+    }
+
+    fn multiply_with_device_coefficients<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         let Product { alpha, beta, c, .. } = product;
         let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
         if alpha.known().is_some() {
-            if beta.known().is_some() {
-                return cublas::product::multiply(self, product);
-            }
             self.rescale(beta, c)?;
-            return cublas::product::multiply(self, Product { beta: one, ..product });
+            return cublas::product::multiply(self, &Product { beta: one, ..product });
         }
         if product.plus_mirror {
             // The mirror image may take conj(α), so α·A·B is formed whole and then added twice.
@@ -70,7 +76,7 @@ impl Call<'_> {
         let unscaled = self.scratch(Compact::like(c.with_structure(Structure::Plain).layout))?;
         cublas::product::multiply(
             self,
-            Product { alpha: one, beta: zero, c: *unscaled, ..product },
+            &Product { alpha: one, beta: zero, c: *unscaled, ..product },
         )?;
         self.combine(alpha, Some(*unscaled), beta, None, c)
     }

@@ -49,8 +49,7 @@ impl Call<'_> {
         let _copy;
         if is_triangular && product.b.origin == product.c.origin {
             let layout = Layout { conj: false, ..product.b.layout };
-            let like = if layout.is_row_major() { Compact::row_major } else { Compact::like };
-            let copy = self.scratch(like(layout))?;
+            let copy = self.scratch(Compact::oriented_as(&layout, layout))?;
             self.copy(product.b, *copy)?;
             (product.b, _copy) = (*copy, copy);
         }

@@ -4,8 +4,8 @@ use ferroblas_kernels::tensor::{Gemm, Part, SumSlices, Tiling};
 use ferroblas_kernels::{Axis, Coefficient, Element, Layout, Mat, Product, Structure};
 
 use super::Call;
-use super::call::Held;
 use super::plan::TensorPath;
+use crate::op::Compact;
 use crate::{Result, Scalar};
 
 impl Call<'_> {
@@ -36,13 +36,17 @@ impl Call<'_> {
         b: Mat<T>,
         path: TensorPath,
     ) -> Result<()> {
-        // With slices, B is written only by the launch that follows the product.
-        let mut input = Held::from(b);
-        if path.tiling.slices == 1 {
-            input = self.scratch_like(b.layout, &b)?;
-            self.copy(b, *input)?;
+        let (input, _memory);
+        if path.tiling.slices > 1 {
+            // B is written only by the launch that follows the product.
+            input = b;
+        } else {
+            let compact = Compact::oriented_as(&b.layout, b.layout);
+            _memory = self.workspace::<T>(compact.len)?;
+            input = compact.at(_memory.address());
+            self.copy(b, input)?;
         }
-        let product = Product::new(alpha, a, *input, Coefficient::new(T::ZERO), b);
+        let product = Product::new(alpha, a, input, Coefficient::new(T::ZERO), b);
         self.multiply_on_tensor_cores(product, path)
     }
 
@@ -55,8 +59,10 @@ impl Call<'_> {
         let batch = Axis::new(c.count() * tiling.slices as usize, 0);
         // A complex α needs the imaginary part of the diagonal.
         let structure = if plus_mirror { c.layout.structure } else { Structure::Plain };
-        let partials = self.scratch_like(Layout { batch, structure, ..c.layout }, &c)?;
-        let sliced = Product { alpha: one, beta: zero, c: *partials, ..product };
+        let compact = Compact::oriented_as(&c.layout, Layout { batch, structure, ..c.layout });
+        let memory = self.workspace::<T>(compact.len)?;
+        let partials = compact.at(memory.address());
+        let sliced = Product { alpha: one, beta: zero, c: partials, ..product };
         self.launch_tensor_gemm(sliced, tiling)?;
         let by_columns = if c.layout.is_row_major() { product.transposed() } else { product };
         self.launch(&SumSlices::new(&by_columns, partials.origin, tiling.slices))

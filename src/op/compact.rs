@@ -43,8 +43,11 @@ impl Compact {
         }
     }
 
-    /// As [`Self::like`], but row by row.
-    pub fn row_major(layout: Layout) -> Self {
+    /// As [`Self::like`], but row by row if `model` is dense or a triangle and lies that way.
+    pub fn oriented_as(model: &Layout, layout: Layout) -> Self {
+        if !model.is_row_major() || matches!(model.storage(), Storage::Banded | Storage::Packed) {
+            return Self::like(layout);
+        }
         let transposed = Self::like(layout.transposed());
         Self { layout: transposed.layout.transposed(), ..transposed }
     }

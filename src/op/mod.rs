@@ -6,9 +6,11 @@
 mod compact;
 #[cfg(feature = "half")]
 mod half;
+pub(crate) mod halves;
 mod lu;
 mod map;
 mod operand;
+mod parts;
 mod place;
 mod product;
 mod reduce;

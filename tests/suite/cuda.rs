@@ -186,7 +186,10 @@ fn launch(test: &Test) -> Result<()> {
     let run = |grid| unsafe { stream.launch(&add, grid, &arguments) };
 
     let error = run(Grid::linear(1, 2048)).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::Cuda { function: "cuLaunchKernel", .. }), "{error}");
+    assert!(
+        matches!(error.kind(), ErrorKind::Cuda { function: "cuLaunchKernelEx", .. }),
+        "{error}"
+    );
     delay(test, test.blas())?;
     run(Grid {
         shared_bytes: stream.device().properties().max_shared_bytes,

@@ -123,7 +123,7 @@ fn run(test: &Test, routine: &Routine, values: Values) -> Result<()> {
     })
 }
 
-fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
+pub fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
     let mut rng = Rng::with_seed(case.seed);
     let is_gpu = case.engine.is_real_gpu();
     let range = match sizes {

@@ -22,6 +22,7 @@ mod edge_cases;
 mod errors;
 mod factorization;
 mod harness;
+mod host;
 mod interop;
 mod large;
 mod level2;
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         edge_cases::register(suite);
         errors::register(suite);
         factorization::register(suite);
+        host::register(suite);
         interop::register(suite);
         large::register(suite);
         level2::register(suite);

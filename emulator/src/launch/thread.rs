@@ -186,6 +186,11 @@ impl Thread for HostThread<'_> {
         self.meet(Stop::Barrier);
     }
 
+    /// Every caller counts as being at this one place.
+    fn barrier_between_roles(self) {
+        self.meet(Stop::Barrier);
+    }
+
     #[track_caller]
     fn warp_barrier(self) {
         self.meet(Stop::WarpBarrier);

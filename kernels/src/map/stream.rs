@@ -1,8 +1,8 @@
 //! A rule over runs of evenly spaced elements.
 //!
 //! Each thread takes 32 bytes of each run and loads them all before it stores any, which is all
-//! that it takes to reach the memory's bandwidth. Contiguous, aligned runs move in packets, and the
-//! last block finishes their odd elements.
+//! that it takes to reach the memory's bandwidth. Contiguous runs that are aligned alike move in
+//! packets, and the last block takes the odd elements at both ends.
 
 use core::array;
 
@@ -43,7 +43,8 @@ impl<T: Element> Runs<T> {
     /// Whether they can move in packets.
     #[inline]
     pub fn are_wide(&self) -> bool {
-        self.strides == [1; 3] && self.starts.iter().all(|&start| Packet::fits(start))
+        self.strides == [1; 3]
+            && self.starts.iter().all(|&start| Packet::lead(start) == Packet::lead(self.starts[2]))
     }
 }
 
@@ -98,11 +99,12 @@ impl<T: Element, R: Rule<Element = T>, const WIDE: bool> Stream<R, WIDE> {
     /// Applies the rule to the packets `first`, `first + THREADS` and so on.
     #[inline(always)]
     unsafe fn in_packets(&self, thread: impl Thread, values: R::Values, first: usize) {
-        let (Runs { starts, len, .. }, [reads_x, reads_y]) = (self.runs, R::reads(values));
+        let (Runs { starts, .. }, [reads_x, reads_y]) = (self.runs, R::reads(values));
+        let (lead, packets) = Packet::cut(starts[2], self.runs.len);
         let at = |run: usize, turn: usize| {
-            starts[run].cast::<Packet<T>>().wrapping_add(first + turn * THREADS)
+            starts[run].wrapping_add(lead).cast::<Packet<T>>().wrapping_add(first + turn * THREADS)
         };
-        let is_mine = |turn: usize| first + turn * THREADS < len / Packet::<T>::LEN;
+        let is_mine = |turn: usize| first + turn * THREADS < packets;
         // SAFETY: each packet is within the runs and belongs to one thread.
         unsafe {
             let inputs: [_; PACKETS_PER_THREAD] = array::from_fn(|turn| {
@@ -152,7 +154,9 @@ impl<T: Element, R: Rule<Element = T>, const WIDE: bool> Kernel for Stream<R, WI
             }
             self.in_packets(thread, values, block * THREADS * PACKETS_PER_THREAD + index);
             if thread.block() + 1 == thread.blocks() {
-                self.one_by_one(thread, values, self.runs.len / width * width + index, 1);
+                let (lead, packets) = Packet::cut(self.runs.starts[2], self.runs.len);
+                let odd = if index < lead { index } else { index + packets * width };
+                self.one_by_one(thread, values, odd, 1);
             }
         }
     }

@@ -9,8 +9,8 @@ use core::array;
 use super::Rule;
 use crate::{Cover, Element, Geometry, Kernel, Limits, Mat, Name, Thread, WARP};
 
-/// Elements for each thread, loaded before any is stored.
-const TURNS: usize = 4;
+/// The length of arrays with an entry for each turn.
+const MOST_TURNS: usize = 8;
 
 /// Applies `R`, which does not write y, to the stored elements of z, which is dense or a triangle.
 #[repr(C)]
@@ -22,13 +22,20 @@ pub struct Sweep<R: Rule> {
 }
 
 impl<R: Rule> Sweep<R> {
+    /// Elements for each thread, loaded before any is stored.
+    const TURNS: usize = if size_of::<R::Element>() <= 8 { MOST_TURNS } else { MOST_TURNS / 2 };
+
     /// The kernel for `[x, y, z]`.
     pub fn new(rule: R, operands: [Mat<R::Element>; 3]) -> Self {
         const { assert!(!R::WRITES_Y) };
         let [x, y, z] = &operands;
         let max_rows =
             if x.layout.is_row_major() || y.layout.is_row_major() { WARP } else { Cover::THREADS };
-        Self { rule, operands, cover: Cover::new([z.rows(), z.cols(), z.count()], TURNS, max_rows) }
+        Self {
+            rule,
+            operands,
+            cover: Cover::new([z.rows(), z.cols(), z.count()], Self::TURNS, max_rows),
+        }
     }
 }
 
@@ -47,21 +54,22 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
         if matrix >= z.count() {
             return;
         }
-        let is_mine: [_; TURNS] =
-            array::from_fn(|turn| z.layout.stores(row + turn * down, col + turn * across));
+        let is_mine: [_; MOST_TURNS] = array::from_fn(|turn| {
+            turn < Self::TURNS && z.layout.stores(row + turn * down, col + turn * across)
+        });
         // SAFETY: only stored elements are touched, and each belongs to one thread.
         unsafe {
             let walk = |mat: &Mat<T>| mat.fetch(thread, matrix).walk([row, col], [down, across]);
             let (x_at, y_at, z_at) = (walk(x), walk(y), walk(z));
             let values = self.rule.resolve(thread);
             let [reads_x, reads_y] = R::reads(values);
-            let inputs: [_; TURNS] = array::from_fn(|turn| {
+            let inputs: [_; MOST_TURNS] = array::from_fn(|turn| {
                 let load = |wanted, address| {
                     if wanted && is_mine[turn] { thread.load(address) } else { T::ZERO }
                 };
                 (load(reads_x, x_at(turn)), load(reads_y, y_at(turn)))
             });
-            for turn in 0..TURNS {
+            for turn in 0..Self::TURNS {
                 let [result, _] =
                     R::apply(values, x.decode(inputs[turn].0), y.decode(inputs[turn].1));
                 if is_mine[turn] {

@@ -109,16 +109,17 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Transpose<R> {
                     |turn| if is_mine(path, turn) { thread.load(at(turn)) } else { T::ZERO },
                 )
             };
-            let stage = |input: usize, mat: &Mat<T>| {
-                if reads[input] && self.turned[input] {
-                    let elements = fetch(mat, by_rows);
+            let is_staged = |input: usize| reads[input] && self.turned[input];
+            let rows = |input, mat| {
+                if is_staged(input) { fetch(mat, by_rows) } else { [T::ZERO; MOST_TURNS] }
+            };
+            for (input, elements) in [rows(0, x), rows(1, y)].iter().enumerate() {
+                if is_staged(input) {
                     for (turn, &element) in elements[..Self::TURNS as usize].iter().enumerate() {
                         thread.store_shared(slot(input as u32, place(by_rows, turn)), element);
                     }
                 }
-            };
-            stage(0, x);
-            stage(1, y);
+            }
             thread.barrier();
 
             let take = |input: usize, mat: &Mat<T>| match (reads[input], self.turned[input]) {

@@ -61,7 +61,9 @@ pub struct Reduce<R: Reduction> {
     starts: [*const R::Element; 2],
     strides: [isize; 2],
     len: usize,
-    /// How many packets lead the vectors, or 0 unless both are contiguous and aligned.
+    /// The elements before the packets.
+    lead: usize,
+    /// There are none unless both vectors are contiguous and aligned alike.
     packets: usize,
     scratch: *mut u32,
     result: *mut R::Output,
@@ -76,30 +78,33 @@ impl<T: Scalar, R: Reduction<Element = T>> Reduce<R> {
         result: *mut R::Output,
     ) -> Self {
         let len = vectors[0].rows();
-        let wide =
-            vectors.iter().all(|mat| mat.layout.rows.steps_by(1) && Packet::fits(mat.origin));
+        let [x, y] =
+            vectors.map(|mat| mat.layout.rows.steps_by(1).then(|| Packet::lead(mat.origin)));
+        let is_wide = x.is_some() && x == y;
+        let (lead, packets) = if is_wide { Packet::cut(vectors[0].origin, len) } else { (0, 0) };
         Self {
             reduction,
             starts: vectors.map(|mat| mat.origin.cast_const()),
             strides: vectors.map(|mat| mat.layout.rows.stride),
             len,
-            packets: if wide { len / Packet::<T>::LEN } else { 0 },
+            lead,
+            packets,
             scratch,
             result,
         }
     }
 
-    /// Folds this thread's share of the items from `start` to `end`, which `load` fetches by vector.
+    /// Folds this thread's share of the items up to `end`, which `load` fetches by vector.
     #[inline(always)]
     fn fold_share<V: Copy>(
         thread: impl Thread,
         mut partial: R::Partial,
-        (start, end): (usize, usize),
+        end: usize,
         load: impl Fn(usize, usize) -> V,
         fold: impl Fn(R::Partial, usize, V, V) -> R::Partial,
     ) -> R::Partial {
         let span = THREADS as usize * TURNS;
-        let mut first = start + thread.block() as usize * span + thread.index() as usize;
+        let mut first = thread.block() as usize * span + thread.index() as usize;
         while first < end {
             let index = |turn: usize| first + turn * THREADS as usize;
             // Loading the last item again instead of nothing keeps the loads free of branches.
@@ -142,22 +147,30 @@ impl<T: Scalar, R: Reduction<Element = T>> Kernel for Reduce<R> {
             let partial = Self::fold_share(
                 thread,
                 R::EMPTY,
-                (0, self.packets),
-                |vector, index| thread.load(self.starts[vector].cast::<Packet<T>>().add(index)),
+                self.packets,
+                |vector, index| {
+                    thread.load(self.starts[vector].add(self.lead).cast::<Packet<T>>().add(index))
+                },
                 |partial, index, x, y| {
                     (0..width).fold(partial, |partial, i| {
-                        self.reduction.fold(partial, index * width + i, x.get(i), y.get(i))
+                        self.reduction.fold(
+                            partial,
+                            self.lead + index * width + i,
+                            x.get(i),
+                            y.get(i),
+                        )
                     })
                 },
             );
+            let odd = |at: usize| if at < self.lead { at } else { at + self.packets * width };
             let partial = Self::fold_share(
                 thread,
                 partial,
-                (self.packets * width, self.len),
-                |vector, index| {
-                    thread.load(self.starts[vector].offset(index as isize * self.strides[vector]))
+                self.len - self.packets * width,
+                |vector, at| {
+                    thread.load(self.starts[vector].offset(odd(at) as isize * self.strides[vector]))
                 },
-                |partial, index, x, y| self.reduction.fold(partial, index, x, y),
+                |partial, at, x, y| self.reduction.fold(partial, odd(at), x, y),
             );
             let mut total = merge_in_block(thread, partial, R::EMPTY, R::merge);
 

@@ -8,7 +8,7 @@
 use core::{array, mem};
 
 use super::exchange::source_row;
-use super::system::{System, Triangle, is_finite, reciprocal, times, warp_index};
+use super::system::{System, Triangle, is_finite, reciprocal, times};
 use crate::{Geometry, Kernel, Limits, Mat, Name, Packet, Scalar, Thread, WARP};
 
 const WARPS: u32 = 4;
@@ -134,7 +134,7 @@ impl<T: Scalar> Kernel for Lanes<T> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
-        let (system, warp, lane) = (&self.0, warp_index(thread), thread.index() % WARP);
+        let (system, warp, lane) = (&self.0, thread.warp(), thread.index() % WARP);
         let column = thread.block() as usize * WARPS as usize + warp as usize;
         let (matrix, col) = match system.b.cols() {
             1 => (column, 0),

@@ -2,7 +2,7 @@
 
 use core::ptr;
 
-use crate::{Element, Mat, Real, Scalar, Structure, Thread, WARP};
+use crate::{Element, Mat, Real, Scalar, Structure};
 
 /// What one triangle of a [`System`]'s matrix is to the solve.
 #[repr(u8)]
@@ -121,13 +121,6 @@ pub(super) fn times<T: Scalar>(x: T, y: T) -> T {
 #[inline(always)]
 pub(super) fn is_finite<T: Scalar>(value: T) -> bool {
     value.abs1() < T::Real::from_f64(f64::INFINITY)
-}
-
-/// The warp's position in its block. The shuffle tells the compiler that its lanes agree on it, so
-/// that branches on it need no reconvergence.
-#[inline(always)]
-pub(super) fn warp_index(thread: impl Thread) -> u32 {
-    thread.shuffle_word(thread.index() / WARP, 0)
 }
 
 #[cfg(test)]

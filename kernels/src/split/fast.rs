@@ -41,6 +41,10 @@ impl<T: Single> Kernel for Fast<T> {
         Geometry { blocks: self.0.schedule.blocks, threads: Self::MAX_THREADS, shared_bytes }
     }
 
+    fn cluster(&self) -> u32 {
+        self.0.schedule.team
+    }
+
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
         // SAFETY: the caller's, who has launched the packing first.

@@ -1,7 +1,7 @@
 //! Where the split is as accurate as single precision.
 //!
 //! Take a row `a` and a column `b` of `k` elements, scaled to below 2¹⁶, and let `S = Σ|aₗ·bₗ|` and
-//! `u = 2⁻²⁴`. The split loses in two ways.
+//! `u = 2⁻²⁴`. The split loses in three ways.
 //!
 //! - **Range.** Below 2⁻¹³ the halves are subnormal, and a term is off by up to `2⁻³⁵·2¹⁶`. Call an
 //!   element *small* if it is below [`LARGE`] = 2³. If the two lines have at most `3k/4` small
@@ -10,6 +10,8 @@
 //!   `8u`, where a plain product is off by `u`. In a long sum those errors cancel, and vanish beside
 //!   the roundings of the additions. So the sum must have [`FEWEST_TERMS`], and neither a line nor the
 //!   sum may consist mostly of its few largest elements.
+//! - **Cancellation.** Where neighbouring terms cancel, plain additions have hardly any roundings for
+//!   those errors to vanish beside. A sample of the sums shows that; see [`cancellation`].
 //!
 //! An identity, a permutation or a one-hot matrix fails the second test, and so stays exact.
 
@@ -26,6 +28,11 @@ const FEWEST_TERMS: u32 = 64;
 const LARGEST_SHARE: f32 = 1.0 / 8.0;
 /// How large the product of two lines' largest elements may be, beside a sum of average terms.
 const LARGEST_TERM: f32 = 0.5;
+/// Neighbouring terms cancel if the square of their sum is under this share of the sum of their
+/// squares. With random signs the share averages 1.
+const CANCELLING_SHARE: f32 = 0.4;
+/// The most [`cancellation`] in a block's sample. Random signs exceed it under once in a million.
+const MOST_CANCELLATION: f32 = 5.0;
 /// Where the scaled largest element of a line has to be. The end is the largest `f16`.
 const WINDOW: RangeInclusive<f32> = 4096.0..=65504.0;
 /// The biased exponents of the largest element for which undoing one line's scale on a sum can
@@ -46,6 +53,12 @@ impl Doubt {
     pub const NONE: Self = Self { small: 0, share: 0.0 };
     const REJECTED: Self = Self { small: u32::MAX / 2, share: 1.0 };
 
+    /// The doubt about lines whose sample has this much [`cancellation`].
+    #[inline(always)]
+    pub fn of_cancellation(cancellation: f32) -> Self {
+        if cancellation > MOST_CANCELLATION { Self::REJECTED } else { Self::NONE }
+    }
+
     #[inline(always)]
     pub fn merge(self, other: Self) -> Self {
         Self { small: self.small.max(other.small), share: self.share.max(other.share) }
@@ -60,6 +73,27 @@ pub fn admits(terms: u32, depth: u32, left: Doubt, right: Doubt) -> bool {
         && left.share * right.share * depth as f32 <= LARGEST_TERM
 }
 
+/// How far the terms that two chunks make cancel: positive if they do, and 0 if there are none.
+#[inline(always)]
+pub fn cancellation<T: Single>(chunks: [[f32; CHUNK]; 2]) -> f32 {
+    let scales = chunks.map(|reals| {
+        let mut census = Census::EMPTY;
+        census.count::<T>(&reals, 0.0);
+        census.likely_scale()
+    });
+    let (parts, square) = (T::PARTS as usize, |x: T| x.re() * x.re() + x.im() * x.im());
+    let (mut sum, mut squares) = (T::ZERO, 0.0);
+    for element in 0..CHUNK / parts {
+        let [a, b] = [0, 1].map(|side| {
+            let part = |part: usize| chunks[side][element * parts + part] * scales[side];
+            T::from_parts(part(0), part(parts - 1))
+        });
+        sum = a.fma(b, sum);
+        squares += square(a * b);
+    }
+    if squares > 0.0 { CANCELLING_SHARE - square(sum) / squares } else { 0.0 }
+}
+
 /// A summary of some elements of a line.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -70,11 +104,12 @@ pub struct Census {
     sum: f32,
     /// How many are not small.
     large: u32,
-    _padding: u32,
+    /// The sum of [`cancellation`] over a sample.
+    pub cancellation: f32,
 }
 
 impl Census {
-    pub const EMPTY: Self = Self { largest: 0, sum: 0.0, large: 0, _padding: 0 };
+    pub const EMPTY: Self = Self { largest: 0, sum: 0.0, large: 0, cancellation: 0.0 };
 
     /// Counts a chunk. The magnitude of a complex number is that of its larger part.
     #[inline(always)]
@@ -93,7 +128,12 @@ impl Census {
     #[inline(always)]
     pub fn merge(self, other: Self) -> Self {
         let largest = self.largest.max(other.largest);
-        Self { largest, sum: self.sum + other.sum, large: self.large + other.large, ..self }
+        Self {
+            largest,
+            sum: self.sum + other.sum,
+            large: self.large + other.large,
+            cancellation: self.cancellation + other.cancellation,
+        }
     }
 
     /// The scale for a line of which this is a sample. It leaves room for elements 8 times larger.

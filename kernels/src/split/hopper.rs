@@ -10,55 +10,49 @@ use crate::{Thread, WARP};
 const STAGE_BYTES: u32 = 2 * Packed::STEP_BYTES;
 const PANEL_BYTES: u32 = TILE * STEP * 2;
 
-/// Leaves this warpgroup 40 of the 168 registers that each thread starts with.
-#[inline(always)]
-pub unsafe fn give_up_registers() {
-    // SAFETY: the caller's whole warpgroup does this.
-    unsafe { asm!("setmaxnreg.dec.sync.aligned.u32 40;", options(nostack)) }
-}
-
-/// Takes half of what [`give_up_registers`] has freed.
-#[inline(always)]
-pub unsafe fn take_registers() {
-    // SAFETY: the caller's whole warpgroup does this.
-    unsafe { asm!("setmaxnreg.inc.sync.aligned.u32 232;", options(nostack)) }
-}
-
-/// One thread's position in a queue of steps in shared memory.
+/// One thread's position in a queue of steps in shared memory. The queues of a cluster's blocks move
+/// together, and hold the same right operand.
 pub struct Ring {
     base: u32,
+    /// The blocks in the cluster.
+    team: u32,
     stage: u32,
     /// Whether it has gone round an odd number of times.
     lap: u32,
 }
 
 impl Ring {
-    /// An empty queue that one thread pushes to and `warps` warps pop from. The whole block calls this.
+    /// An empty queue that one thread pushes to and `warps` warps pop from. The whole cluster calls this.
     #[inline(always)]
-    pub unsafe fn new(thread: impl Thread, warps: u32) -> Self {
+    pub unsafe fn new(thread: impl Thread, warps: u32, team: u32) -> Self {
         let shared: u32;
         // SAFETY: the launch has the shared memory, and the barrier comes before any other use.
         unsafe {
             asm!("mov.u32 {}, shared;", out(reg32) shared, options(pure, nomem, nostack));
-            let ring = Self { base: (shared + ALIGNMENT - 1) & !(ALIGNMENT - 1), stage: 0, lap: 0 };
+            let ring =
+                Self { base: (shared + ALIGNMENT - 1) & !(ALIGNMENT - 1), team, stage: 0, lap: 0 };
             if thread.index() < STAGES {
                 let own = Self { stage: thread.index(), ..ring };
                 asm!(
                     "mbarrier.init.shared::cta.b64 [{}], 1;",
                     "mbarrier.init.shared::cta.b64 [{}], {};",
                     "fence.proxy.async;",
-                    in(reg32) own.filled(), in(reg32) own.emptied(), in(reg32) warps,
+                    in(reg32) own.filled(), in(reg32) own.emptied(), in(reg32) warps * team,
                     options(nostack),
                 );
             }
-            thread.barrier();
+            asm!(
+                "barrier.cluster.arrive.aligned;",
+                "barrier.cluster.wait.aligned;",
+                options(nostack)
+            );
             ring
         }
     }
 
     /// Waits for room, and starts copying a step of each packed operand.
     #[inline(always)]
-    pub unsafe fn push(&mut self, steps: [*const u8; 2]) {
+    pub unsafe fn push(&mut self, thread: impl Thread, [left, right]: [*const u8; 2]) {
         // SAFETY: every warp has left the stage, and the caller vouches for the sources.
         unsafe {
             wait(self.emptied(), self.lap ^ 1);
@@ -67,16 +61,44 @@ impl Ring {
                 in(reg32) self.filled(), const STAGE_BYTES,
                 options(nostack),
             );
-            for (operand, &source) in steps.iter().enumerate() {
+            self.copy(self.panel(0, 0), left);
+            if self.team == 1 {
+                self.copy(self.panel(1, 0), right);
+            } else {
+                let plane = thread.block() % 2;
+                let source = right.add((plane * PANEL_BYTES) as usize);
                 asm!(
-                    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
-                    in(reg32) self.panel(operand as u32, 0).0, in(reg64) source,
-                    const Packed::STEP_BYTES, in(reg32) self.filled(),
+                    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [{}], [{}], {}, [{}], {};",
+                    in(reg32) self.panel(1, plane).0, in(reg64) source,
+                    const PANEL_BYTES, in(reg32) self.filled(), in(reg16) 0b11_u16,
                     options(nostack),
                 );
             }
         }
         self.advance();
+    }
+
+    #[inline(always)]
+    unsafe fn copy(&self, destination: Panel, step: *const u8) {
+        // SAFETY: as in `push`.
+        unsafe {
+            asm!(
+                "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
+                in(reg32) destination.0, in(reg64) step,
+                const Packed::STEP_BYTES, in(reg32) self.filled(),
+                options(nostack),
+            );
+        }
+    }
+
+    /// Waits until every step has been popped, after which no other block uses this one's memory.
+    #[inline(always)]
+    pub unsafe fn drain(mut self) {
+        for _ in 0..STAGES {
+            // SAFETY: the barrier is initialised.
+            unsafe { wait(self.emptied(), self.lap ^ 1) };
+            self.advance();
+        }
     }
 
     /// Waits for the oldest step, and gives the high and the low halves of each operand.
@@ -90,10 +112,17 @@ impl Ring {
     /// Says that this warp is done with the oldest step.
     #[inline(always)]
     pub unsafe fn pop(&mut self, thread: impl Thread) {
-        if thread.index().is_multiple_of(WARP) {
-            // SAFETY: the barrier is initialised.
+        let member = thread.index() % WARP;
+        if member < self.team {
+            // SAFETY: the barrier is initialised, and its block is there until it has drained.
             unsafe {
-                asm!("mbarrier.arrive.shared::cta.b64 _, [{}];", in(reg32) self.emptied(), options(nostack));
+                asm!(
+                    "{{ .reg .b32 remote;",
+                    "mapa.shared::cluster.u32 remote, {}, {};",
+                    "mbarrier.arrive.shared::cluster.b64 _, [remote]; }}",
+                    in(reg32) self.emptied(), in(reg32) member,
+                    options(nostack),
+                );
             }
         }
         self.advance();

@@ -64,6 +64,12 @@ impl<T: Single> Lines<T> {
         Self { origin: mat.origin, before, after, count, len, reach, is_hermitian }
     }
 
+    /// One of these lines to try against `line` of the other operand, and not its mirror image.
+    #[inline(always)]
+    pub fn partner(&self, line: u32) -> u32 {
+        (line ^ 1) & (u32::MAX / 2) >> self.count.leading_zeros()
+    }
+
     /// The elements of `line` that may be other than zero.
     #[inline(always)]
     pub fn extent(&self, line: u32) -> Range<u32> {
@@ -72,35 +78,82 @@ impl<T: Single> Lines<T> {
         start..end
     }
 
+    /// Asks for element `index` of `line` to be cached, if there is one.
+    #[inline(always)]
+    pub fn prefetch(&self, thread: impl Thread, line: u32, index: u32) {
+        let Side { along, across, .. } = if index < line { self.before } else { self.after };
+        if self.extent(line).contains(&index) {
+            thread.prefetch(
+                self.origin.wrapping_offset(index as isize * along + line as isize * across),
+            );
+        }
+    }
+
     /// Chunk number `chunk` of `line`.
     ///
     /// # Safety
     /// The operand is in device memory.
     #[inline(always)]
     pub unsafe fn read(&self, thread: impl Thread, line: u32, chunk: u32) -> Chunk {
+        // SAFETY: the caller's.
+        unsafe { self.read_lines(thread, [line], chunk)[0] }
+    }
+
+    /// Chunk number `chunk` of `lines`, which ascend by multiples of four.
+    ///
+    /// # Safety
+    /// The operand is in device memory.
+    #[inline(always)]
+    pub unsafe fn read_lines<const N: usize>(
+        &self,
+        thread: impl Thread,
+        lines: [u32; N],
+        chunk: u32,
+    ) -> [Chunk; N] {
         let (first, last) = (chunk * Self::PER_CHUNK as u32, Self::PER_CHUNK - 1);
-        let (extent, diagonal) = (self.extent(line), line as i32 - first as i32);
-        let side = |index: usize| if (index as i32) < diagonal { self.before } else { self.after };
-        let offset = first as isize * side(0).along + line as isize * side(0).across;
-        let start = self.origin.wrapping_offset(offset);
-        let exists = |index: usize| {
+        let diagonal = |line: u32| line as i32 - first as i32;
+        let side = |line: u32, index: usize| {
+            if (index as i32) < diagonal(line) { self.before } else { self.after }
+        };
+        let start = |line: u32, side: Side| {
+            self.origin.wrapping_offset(first as isize * side.along + line as isize * side.across)
+        };
+        let exists = |line: u32, index: usize| {
+            let extent = self.extent(line);
             (first + index as u32).wrapping_sub(extent.start) < extent.end - extent.start
         };
-        // The two sides meet on the diagonal, so a walk passes from one to the other.
-        let stride = |index: usize| side(index).along;
-        let is_regular = exists(0) & exists(last) & (stride(0) == stride(last));
-        // SAFETY: only elements within the extent are read.
+        // What holds at the corners holds between them.
+        let (near, far, one_side) = (lines[0], lines[N - 1], side(lines[0], last));
+        let is_regular = exists(near, 0)
+            & exists(near, last)
+            & exists(far, 0)
+            & exists(far, last)
+            & (one_side.along == side(far, 0).along);
+        // SAFETY: only elements within the extents are read.
         let stored = unsafe {
             if !is_regular {
-                Self::walk(thread, start, stride, exists)
-            } else if stride(0) == 1 && Packet::fits(start) {
-                let packets = start.cast::<[f32; 4]>();
-                bytemuck::must_cast([0, 1].map(|index| thread.load(packets.add(index))))
+                // The two sides meet on the diagonal, so a walk passes from one to the other.
+                lines.map(
+                    #[inline(always)]
+                    |line| {
+                        let stride = |index| side(line, index).along;
+                        let start = start(line, side(line, 0));
+                        Self::walk(thread, start, stride, |index| exists(line, index))
+                    },
+                )
+            } else if one_side.along == 1 && Packet::fits(start(near, one_side)) {
+                lines.map(|line| {
+                    let packets = start(line, one_side).cast::<[f32; 4]>();
+                    bytemuck::must_cast([0, 1].map(|index| thread.load(packets.add(index))))
+                })
             } else {
-                Self::walk(thread, start, |_| stride(0), |_| true)
+                lines.map(
+                    #[inline(always)]
+                    |line| Self::walk(thread, start(line, one_side), |_| one_side.along, |_| true),
+                )
             }
         };
-        Chunk { stored, diagonal }
+        array::from_fn(|at| Chunk { stored: stored[at], diagonal: diagonal(lines[at]) })
     }
 
     #[inline(always)]
@@ -121,6 +174,15 @@ impl<T: Single> Lines<T> {
             next = next.wrapping_offset(stride(index));
         }
         stored
+    }
+
+    /// [`Lines::decode`] of several, at no cost where nothing is conjugated.
+    #[inline(always)]
+    pub fn decode_all<const N: usize>(&self, chunks: &[Chunk; N]) -> [[f32; CHUNK]; N] {
+        match self.before.conj | self.after.conj {
+            true => array::from_fn(|at| self.decode(&chunks[at])),
+            false => array::from_fn(|at| chunks[at].stored),
+        }
     }
 
     /// The parts of the elements that `chunk` stands for.

@@ -94,10 +94,10 @@ impl<T: Single> Job<T> {
     /// Lays out a product of single matrices, each dense or a triangle, without its mirror image.
     /// Of the factors only A may be triangular. No dimension is over 2²⁴.
     pub fn new(product: Product<T>, conjugates_alpha: bool, device: &Limits) -> Self {
-        let Product { a, b, c, .. } = product;
+        let Product { a, b, .. } = product;
         let is_triangular = a.layout.is_triangular();
         let steps = (a.cols() as u32 * T::PARTS).div_ceil(STEP);
-        let schedule = Schedule::new::<T>(&c.layout, steps, device);
+        let schedule = Schedule::new(&product, steps, device);
         let (rows, cols) = (Lines::new(a.t()), Lines::new(b));
         let is_square = !T::IS_COMPLEX && rows == cols;
 

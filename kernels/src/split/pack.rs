@@ -9,10 +9,10 @@
 use core::array;
 use core::ops::Range;
 
-use super::guard::{Census, Doubt};
+use super::guard::{self, Census, Doubt};
 use super::lines::{CHUNK, Lines};
 use super::{Job, LOW_SCALE, STEP, Single, Space, TILE, relocate};
-use crate::block::merge_in_warp;
+use crate::block::{merge_in_lanes, merge_in_warp};
 use crate::{Geometry, Kernel, Limits, Name, Target, Thread, WARP};
 
 /// The lines that a block packs.
@@ -21,6 +21,9 @@ const LINES: u32 = 16;
 pub const CHUNKS: u32 = STEP / CHUNK as u32;
 /// The chunks that a thread has in flight.
 const TURNS: usize = 2;
+
+/// The threads that sample the sums for cancellation, which takes 3 µs if all of them do.
+const PROBING_THREADS: u32 = 256;
 
 /// The halves of a chunk, in pairs.
 type Halves = [u32; CHUNK / 2];
@@ -121,9 +124,9 @@ impl<T: Single> Kernel for Pack<T> {
     unsafe fn run(&self, thread: impl Thread) {
         let job = &self.0;
         let is_right = thread.block() >= job.left.blocks;
-        let (lines, packed, block) = match is_right {
-            true => (job.cols, job.right, thread.block() - job.left.blocks),
-            false => (job.rows, job.left, thread.block()),
+        let (lines, others, packed, block) = match is_right {
+            true => (job.cols, job.rows, job.right, thread.block() - job.left.blocks),
+            false => (job.rows, job.cols, job.left, thread.block()),
         };
         let steps = if is_right { 0..job.steps } else { job.steps_of(block * LINES / TILE) };
         let (warp, lane) = (thread.index() / WARP, thread.index() % WARP);
@@ -138,13 +141,18 @@ impl<T: Single> Kernel for Pack<T> {
         };
         // SAFETY: the caller's. Each block writes only what belongs to its lines.
         unsafe {
+            let first = lines.read(thread, share.line, share.chunks.start);
             let mut sample = Census::EMPTY;
-            sample.count::<T>(
-                &lines.decode(&lines.read(thread, share.line, share.chunks.start)),
-                0.0,
-            );
-            // From here on `scale` and `census` are those of line `lane % LINES`.
-            let mut scale = merge_by_line(thread, sample).likely_scale();
+            if thread.index() < PROBING_THREADS {
+                let other = others.read(thread, others.partner(share.line), share.chunks.start);
+                let chunks = [lines.decode(&first), others.decode(&other)];
+                sample.cancellation = guard::cancellation::<T>(chunks);
+            }
+            sample.count::<T>(&lines.decode(&first), 0.0);
+            // From here on `sample`, `scale` and `census` are those of line `lane % LINES`.
+            let sample = merge_by_line(thread, sample);
+            let cancellation = merge_in_lanes(thread, sample.cancellation, LINES, |a, b| a + b);
+            let mut scale = sample.likely_scale();
             let census = loop {
                 let census = merge_by_line(thread, share.pack(thread, thread.shuffle(scale, own)));
                 let is_misjudged = !census.suits(scale) && census.suits(census.best_scale());
@@ -157,7 +165,8 @@ impl<T: Single> Kernel for Pack<T> {
             let line = block * LINES + lane % LINES;
             let extent = lines.extent(line);
             let doubt = census.doubt(extent.end - extent.start, scale);
-            let doubt = merge_in_warp(thread, doubt, Doubt::merge);
+            let doubt = merge_in_warp(thread, doubt, Doubt::merge)
+                .merge(Doubt::of_cancellation(cancellation));
             if thread.index() < LINES {
                 thread.store(packed.scales.add(line as usize), 1.0 / scale);
             }

@@ -13,18 +13,20 @@ use crate::{Thread, WARP};
 #[inline(always)]
 pub unsafe fn run<T: Single>(kernel: &Fast<T>, thread: impl Thread) {
     let job = &kernel.0;
-    // The shuffle tells the assembler that a warp does not diverge on this.
-    let warp = thread.shuffle(thread.index() / WARP, 0);
+    let warp = thread.warp();
     // SAFETY: both sides of the ring go through the same steps of the same items.
     unsafe {
-        let mut ring = Ring::new(thread, THREADS / WARP);
+        let mut ring = Ring::new(thread, THREADS / WARP, job.schedule.team);
         if warp >= THREADS / WARP {
-            hopper::give_up_registers();
+            thread.shrink_registers::<56>();
             if warp == THREADS / WARP {
                 job.for_each_item(thread, true, |item| supply(job, thread, &mut ring, item));
+                if thread.index().is_multiple_of(WARP) {
+                    ring.drain();
+                }
             }
         } else {
-            hopper::take_registers();
+            thread.grow_registers::<224>();
             job.for_each_item(
                 thread,
                 true,
@@ -45,7 +47,7 @@ unsafe fn supply<T: Single>(job: &Job<T>, thread: impl Thread, ring: &mut Ring, 
             let left = job.left.step(item.row, step, job.steps);
             let right = job.right.step(item.col, step, job.steps);
             // SAFETY: the caller's.
-            unsafe { ring.push([left.cast(), right.cast()]) };
+            unsafe { ring.push(thread, [left.cast(), right.cast()]) };
         }
     }
     thread.warp_barrier();

@@ -2,13 +2,17 @@
 //!
 //! There is one block for each multiprocessor, and the tiles are dealt out in rounds. Those left
 //! over for the last round are cut along the inner dimension, to give the idle blocks a part.
+//!
+//! In a dense product the blocks work in teams of two, on tiles one above the other, and each
+//! fetches half of their columns for both. That takes a seventh off the time at order 8192, where the
+//! H100 is short of power. "Block" and "tile" then mean two of each in the dealing.
 
 use core::ops::Range;
 
 use super::output::MOST_STRIPS;
 use super::{Job, Single, TILE, guard};
 use crate::block::merge_in_warp;
-use crate::{Layout, Limits, Storage, Thread, WARP};
+use crate::{Limits, Product, Storage, Thread, WARP};
 
 /// Tiles are numbered down bands of this many rows, so that a round reads few distinct lines.
 const BAND: u32 = 8;
@@ -27,6 +31,8 @@ pub struct Schedule {
     parts: u32,
     items: u32,
     pub blocks: u32,
+    /// The blocks in a team: 1 or 2.
+    pub team: u32,
 }
 
 /// Some steps of one tile.
@@ -39,19 +45,23 @@ pub struct Item {
 }
 
 impl Schedule {
-    pub fn new<T: Single>(c: &Layout, steps: u32, device: &Limits) -> Self {
+    pub fn new<T: Single>(product: &Product<T>, steps: u32, device: &Limits) -> Self {
+        let (a, c) = (&product.a.layout, &product.c.layout);
         let rows = (c.rows.len as u32).div_ceil(TILE);
+        let is_rectangular = c.storage() == Storage::Dense && !a.is_triangular();
+        let team =
+            1 + u32::from(is_rectangular && rows.is_multiple_of(2) && device.multiprocessors > 1);
         let (down, across, order) = match c.storage() {
-            Storage::Dense => (rows, (c.cols.len as u32 * T::PARTS).div_ceil(TILE), 0),
+            Storage::Dense => (rows / team, (c.cols.len as u32 * T::PARTS).div_ceil(TILE), 0),
             _ => (rows | 1, rows.div_ceil(2) * T::PARTS, rows),
         };
-        let (tiles, blocks) = (down * across, device.multiprocessors);
+        let (tiles, blocks) = (down * across, device.multiprocessors / team);
         let left_over = tiles % blocks;
         // Adding up a part costs about as much as a step.
         let parts = blocks.checked_div(left_over).unwrap_or(1).min(steps.isqrt());
         let whole = if parts > 1 { tiles - left_over } else { tiles };
         let items = whole + (tiles - whole) * parts;
-        Self { down, across, order, whole, parts, items, blocks: blocks.min(items) }
+        Self { down, across, order, whole, parts, items, blocks: blocks.min(items) * team, team }
     }
 
     /// The number of the tile that item `number` belongs to.
@@ -69,7 +79,7 @@ impl Schedule {
     /// The parts of all tiles that are cut.
     #[inline(always)]
     pub fn partials(&self) -> u32 {
-        self.items - self.whole
+        (self.items - self.whole) * self.team
     }
 
     /// The strips of all tiles that are cut.
@@ -91,11 +101,11 @@ impl<T: Single> Job<T> {
         admitted: bool,
         mut work: impl FnMut(Item),
     ) {
-        let Schedule { items, blocks, .. } = self.schedule;
+        let Schedule { items, team, .. } = self.schedule;
+        let (blocks, block) = (self.schedule.blocks >> (team - 1), thread.block() >> (team - 1));
         // Dealing back and forth evens out the lengths of a triangle's rows.
         let dealt = |round: u32| {
-            round * blocks
-                + if round.is_multiple_of(2) { thread.block() } else { blocks - 1 - thread.block() }
+            round * blocks + if round.is_multiple_of(2) { block } else { blocks - 1 - block }
         };
         let (mut first, lane) = (0, thread.index() % WARP);
         while first * blocks < items {
@@ -104,7 +114,9 @@ impl<T: Single> Job<T> {
             let (row, col) = self.tile(self.schedule.tile_of(number.min(items - 1)));
             // SAFETY: the caller's.
             let (left, right) = unsafe {
-                (self.left.doubt(thread, row, TILE), self.right.doubt(thread, col, TILE / T::PARTS))
+                let [upper, lower] =
+                    [0, team - 1].map(|member| self.left.doubt(thread, row * team + member, TILE));
+                (upper.merge(lower), self.right.doubt(thread, col, TILE / T::PARTS))
             };
             let is_admitted =
                 guard::admits(self.terms_of(row), self.product.a.cols() as u32, left, right);
@@ -118,7 +130,7 @@ impl<T: Single> Job<T> {
                     true => thread.shuffle([row, col], round).into(),
                     false => self.tile(self.schedule.tile_of(number)),
                 };
-                work(self.item(number, row, col));
+                work(self.item(number, thread.block() & (team - 1), row, col));
                 rounds &= rounds - 1;
             }
             first += WARP;
@@ -126,9 +138,10 @@ impl<T: Single> Job<T> {
     }
 
     #[inline(always)]
-    fn item(&self, number: u32, row: u32, col: u32) -> Item {
-        let Schedule { whole, parts, .. } = self.schedule;
-        let part = number.checked_sub(whole);
+    fn item(&self, number: u32, member: u32, row: u32, col: u32) -> Item {
+        let Schedule { whole, parts, items, team, .. } = self.schedule;
+        let row = row * team + member;
+        let part = number.checked_sub(whole).map(|part| member * (items - whole) + part);
         let all = self.steps_of(row);
         let steps = part.map_or(all.clone(), |part| {
             let cut = |index: u32| all.start + (all.end - all.start) * index / parts;

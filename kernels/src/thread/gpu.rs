@@ -150,6 +150,12 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    fn barrier_between_roles(self) {
+        // SAFETY: as for `barrier`.
+        unsafe { asm!("barrier.sync 0;", options(nostack)) }
+    }
+
+    #[inline(always)]
     fn warp_barrier(self) {
         warp_sync(ALL_LANES);
     }
@@ -385,6 +391,18 @@ impl<K: Kernel> Thread for GpuThread<K> {
             // SAFETY: only waits.
             unsafe { asm!("cp.async.wait_group {};", const PENDING, options(nostack)) };
         }
+    }
+
+    #[inline(always)]
+    unsafe fn shrink_registers<const COUNT: u32>(self) {
+        // SAFETY: the caller's.
+        unsafe { asm!("setmaxnreg.dec.sync.aligned.u32 {};", const COUNT, options(nostack)) }
+    }
+
+    #[inline(always)]
+    unsafe fn grow_registers<const COUNT: u32>(self) {
+        // SAFETY: the caller's.
+        unsafe { asm!("setmaxnreg.inc.sync.aligned.u32 {};", const COUNT, options(nostack)) }
     }
 
     #[inline(always)]

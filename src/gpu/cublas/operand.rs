@@ -28,7 +28,7 @@ impl<T> Aligned<T> {
 }
 
 /// The leading dimension, if `layout` is column-major BLAS storage. Conjugation is not considered.
-#[inline]
+#[inline(always)]
 fn leading_dimension(layout: &Layout) -> Option<i64> {
     let Layout { rows, cols, below, above, .. } = *layout;
     let (least, ld) = match layout.storage() {
@@ -44,19 +44,19 @@ fn leading_dimension(layout: &Layout) -> Option<i64> {
 }
 
 /// Whether cuBLAS can read `layout` as it is, with no flag.
-#[inline]
+#[inline(always)]
 pub fn is_column_major(layout: &Layout) -> bool {
     !layout.conj && leading_dimension(layout).is_some()
 }
 
 /// Whether cuBLAS can read `layout` as it is, given a transposition flag.
-#[inline]
+#[inline(always)]
 pub fn is_addressable(layout: &Layout) -> bool {
     is_column_major(layout) || leading_dimension(&layout.transposed()).is_some()
 }
 
 /// Whether an output is best handed to cuBLAS as its transpose.
-#[inline]
+#[inline(always)]
 pub fn prefers_transpose(layout: &Layout) -> bool {
     !is_column_major(layout) && is_column_major(&layout.transposed())
 }
@@ -69,7 +69,7 @@ pub struct Stored<T> {
 }
 
 impl<T: Element> Stored<T> {
-    #[inline]
+    #[inline(always)]
     fn new(mat: Held<T>, flag: cublasOperation_t) -> Self {
         Self { ld: leading_dimension(&mat.layout).expect("the matrix is column-major"), mat, flag }
     }
@@ -134,23 +134,20 @@ pub struct Table<T> {
 
 impl Call<'_> {
     /// An input to a routine that takes no flag for it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn column_major<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
         let mat = if is_column_major(&mat.layout) { Held::from(mat) } else { self.pack(mat)? };
         Ok(Stored::new(mat, AS_IS))
     }
 
     /// An input to a routine that takes a transposition flag for it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn flagged<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
-        if is_column_major(&mat.layout) || !is_addressable(&mat.layout) {
+        let turned = Mat { layout: Layout { conj: false, ..mat.layout.transposed() }, ..mat };
+        if is_column_major(&mat.layout) || !is_column_major(&turned.layout) {
             return self.column_major(mat);
         }
-        Ok(if mat.layout.conj {
-            Stored::new(mat.t().conj().into(), ADJOINT)
-        } else {
-            Stored::new(mat.t().into(), TRANSPOSE)
-        })
+        Ok(Stored::new(turned.into(), if mat.layout.conj { ADJOINT } else { TRANSPOSE }))
     }
 
     /// A symmetric or Hermitian input, by whichever triangle needs no packing.
@@ -164,15 +161,20 @@ impl Call<'_> {
     }
 
     /// Lets `write` have `mat`, or a column-major stand-in.
+    #[inline(always)]
     pub(super) fn with_column_major<T: Element>(
         &self,
         mat: Mat<T>,
         role: Role,
         write: impl FnOnce(Stored<T>) -> Result<()>,
     ) -> Result<()> {
-        self.with_output(mat, role, is_column_major(&mat.layout), |mat| {
-            write(Stored::new(mat.into(), AS_IS))
-        })
+        self.with_output(
+            mat,
+            role,
+            is_column_major(&mat.layout),
+            #[inline(always)]
+            |mat| write(Stored::new(mat.into(), AS_IS)),
+        )
     }
 
     /// Lets `write` have the column `mat`, or a stand-in with a positive stride.
@@ -185,6 +187,7 @@ impl Call<'_> {
         self.with_output(mat, role, is_forward(&mat.layout), |mat| write(Strided::new(mat.into())))
     }
 
+    #[inline(always)]
     fn with_output<T: Element>(
         &self,
         mat: Mat<T>,
@@ -192,16 +195,13 @@ impl Call<'_> {
         usable: bool,
         write: impl FnOnce(Mat<T>) -> Result<()>,
     ) -> Result<()> {
-        if usable {
-            return write(mat);
-        }
-        let stand_in = if role == Role::Overwrite {
-            self.scratch(Compact::like(mat.layout))?
-        } else {
-            self.pack(mat)?
+        let output = match role {
+            _ if usable => Held::from(mat),
+            Role::Overwrite => self.scratch(Compact::like(mat.layout))?,
+            _ => self.pack(mat)?,
         };
-        write(*stand_in)?;
-        self.copy(*stand_in, mat)
+        write(*output)?;
+        if usable { Ok(()) } else { self.copy(*output, mat) }
     }
 
     pub(super) fn table<T: Element>(&self, mat: Mat<T>) -> Result<Table<T>> {

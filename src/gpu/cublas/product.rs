@@ -16,18 +16,18 @@ pub(super) struct Scaling<T> {
 }
 
 /// Any product but one with a complex symmetric operand in band or packed storage.
-pub fn multiply<T: Scalar>(call: &Call, product: Product<T>) -> Result<()> {
+pub fn multiply<T: Scalar>(call: &Call, product: &Product<T>) -> Result<()> {
     let (alpha, beta) = (product.alpha.factor, product.beta.factor);
     let scaling =
         Scaling { alpha: Aligned(alpha), beta: Aligned(beta), role: Role::scaled_by(Some(beta)) };
     let Product { a, b, c, .. } = product;
-    let oriented = if prefers_transpose(&c.layout) { product.transposed() } else { product };
+    let oriented = if prefers_transpose(&c.layout) { &product.transposed() } else { product };
     if a.layout.is_triangular() {
         triangular::multiply(call, alpha, a, Some(b), c)
-    } else if update::applies(&product) {
+    } else if update::applies(product) {
         update::multiply(call, &scaling, oriented)
     } else if c.cols() == 1 {
-        call.with_strided(c, scaling.role, |y| by_vector(call, &scaling, a, b, *y.mat, y.inc))
+        call.with_strided(*c, scaling.role, |y| by_vector(call, &scaling, *a, *b, *y.mat, y.inc))
     } else if a.layout.is_mirrored() {
         by_mirrored(call, &scaling, oriented)
     } else {
@@ -146,7 +146,7 @@ fn by_vector<T: Scalar>(
 fn by_mirrored<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
-    Product { a, b, c, .. }: Product<T>,
+    &Product { a, b, c, .. }: &Product<T>,
 ) -> Result<()> {
     let (side, a, b) = if a.layout.is_mirrored() { (LEFT, a, b) } else { (RIGHT, b, a) };
     let (alpha, beta, (m, n)) = (scaling.alpha.ptr(), scaling.beta.ptr(), c.layout.shape());
@@ -196,16 +196,15 @@ fn by_mirrored<T: Scalar>(
 fn general<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
-    Product { a, b, c, .. }: Product<T>,
+    &Product { a, b, c, .. }: &Product<T>,
 ) -> Result<()> {
     let (alpha, beta) = (scaling.alpha.ptr(), scaling.beta.ptr());
     let (m, n, k, count) = (c.rows(), c.cols(), a.cols(), c.count());
     let (a, b) = (call.flagged(a)?, call.flagged(b)?);
     // SAFETY: device operands whose sizes fit.
     call.with_column_major(c, scaling.role, |c| unsafe {
-        let mats = [*a.mat, *b.mat, *c.mat];
-        match mats.map(|mat| batch_stride(&mat)) {
-            _ if mats.iter().all(Mat::is_single) => {
+        match [batch_stride(&a.mat), batch_stride(&b.mat), batch_stride(&c.mat)] {
+            _ if a.mat.is_single() && b.mat.is_single() && c.mat.is_single() => {
                 routine!(
                     call,
                     gemm(

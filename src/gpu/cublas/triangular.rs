@@ -21,7 +21,7 @@ pub fn apply<T: Scalar>(
         return to_vector(call, kind, a, b);
     }
     if kind == Multiply {
-        return multiply(call, alpha, a, None, b);
+        return multiply(call, alpha, &a, None, &b);
     }
     let (side, a, b) =
         if prefers_transpose(&b.layout) { (RIGHT, a.t(), b.t()) } else { (LEFT, a, b) };
@@ -47,18 +47,21 @@ pub fn apply<T: Scalar>(
 pub fn multiply<T: Scalar>(
     call: &Call,
     alpha: T,
-    a: Mat<T>,
-    b: Option<Mat<T>>,
-    c: Mat<T>,
+    &a: &Mat<T>,
+    b: Option<&Mat<T>>,
+    &c: &Mat<T>,
 ) -> Result<()> {
     let (side, a, b, c) = if prefers_transpose(&c.layout) {
-        (RIGHT, a.t(), b.map(Mat::t), c.t())
+        (RIGHT, a.t(), b.map(|b| b.t()), c.t())
     } else {
-        (LEFT, a, b, c)
+        (LEFT, a, b.copied(), c)
     };
     let copies = b.is_none() && call.plan().copies_for_trmm(a.rows(), &c);
     let copy = copies.then(|| call.pack(c)).transpose()?;
-    let b = b.or(copy.as_deref().copied()).map(|b| call.column_major(b)).transpose()?;
+    let b = match b.or(copy.as_deref().copied()) {
+        Some(b) => Some(call.column_major(b)?),
+        None => None,
+    };
     let (alpha, a, (m, n)) = (Aligned(alpha), call.flagged(a)?, c.layout.shape());
     let (alpha, fill, unit) = (alpha.ptr(), a.fill(), a.diagonal());
     call.with_column_major(c, if b.is_some() { Role::Overwrite } else { Role::Update }, |c| {

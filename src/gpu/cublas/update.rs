@@ -30,8 +30,8 @@ enum Terms {
     Mirrored,
 }
 
-pub fn multiply<T: Scalar>(call: &Call, scaling: &Scaling<T>, product: Product<T>) -> Result<()> {
-    let Product { a: p, b, c, alpha, .. } = product;
+pub fn multiply<T: Scalar>(call: &Call, scaling: &Scaling<T>, product: &Product<T>) -> Result<()> {
+    let &Product { a: p, b, c, alpha, .. } = product;
     if c.layout.storage() == Storage::Dense {
         return ger(call, scaling, p, b.t(), c);
     }
@@ -43,7 +43,7 @@ pub fn multiply<T: Scalar>(call: &Call, scaling: &Scaling<T>, product: Product<T
         false if p.origin == q.origin && p.layout == q.layout && fits_alpha => Terms::Square,
         false => Terms::General,
     };
-    if adds_vectors(&product) && terms != Terms::General {
+    if adds_vectors(product) && terms != Terms::General {
         by_vectors(call, scaling, terms == Terms::Mirrored, [p, q], c)
     } else {
         by_matrices(call, scaling, terms, [p, q], c)

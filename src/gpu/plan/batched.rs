@@ -3,8 +3,12 @@
 //! The figures beside the constants are times over the memory floor on an H100.
 
 use ferroblas_kernels::batched::{Micro, Tiling};
-use ferroblas_kernels::{Kind, Limits, Mat, Product, Scalar, WARP};
+use ferroblas_kernels::{Kind, Limits, Mat, Product, Scalar, Storage, WARP};
 
+use super::bytes;
+
+/// The most data in products that are [brief](is_brief).
+const BRIEF_BYTES: usize = 8 << 20;
 /// The order up to which staging costs more than it saves: at 3 in f64, 1.07 against 1.23.
 const DIRECT_ORDER: usize = 5;
 /// The longest row that a thread reads alone: at 64 bytes 1.01, at 256 bytes 1.5.
@@ -13,6 +17,9 @@ const DIRECT_ROW_BYTES: usize = 64;
 const DIRECT_ROWS: usize = 256;
 /// The order from which cuBLAS's gemv is at the floor: at 128 in f32, 1.03 against 1.11.
 const CUBLAS_GEMV_ORDER: usize = 96;
+/// The same for the length of contiguous rows, with elements of 4, 8 and 16 bytes: at 34 in
+/// `Complex64`, 1.1 against 1.35.
+const CUBLAS_GEMV_ROW: [usize; 3] = [96, 64, 32];
 /// What a block should move, for its set-up not to matter: within 2% from 8 to 16 KiB.
 const BLOCK_BYTES: u32 = 12 << 10;
 /// Inputs larger than this are taken in chunks: at order 48 in f64, 1.15 whole and 1.22 in two.
@@ -32,6 +39,17 @@ pub enum BatchedPath {
     Staged(Tiling),
 }
 
+/// Whether dense products have so few terms, and so little data, that these kernels are done before
+/// any other has started: in 3.5 to 6 µs, against 7 to 11 in cuBLAS.
+pub fn is_brief<T: Scalar>(Product { a, b, c, .. }: &Product<T>) -> bool {
+    let shape @ [m, n, k] = [c.rows(), c.cols(), a.cols()];
+    let has_few_terms =
+        if m.min(n) == 1 { c.count() > 1 && k <= 64 } else { (2..=16).contains(&k) };
+    has_few_terms
+        && bytes::<T>(shape).saturating_mul(c.count()) <= BRIEF_BYTES
+        && [a, b, c].into_iter().all(|mat| mat.layout.storage() == Storage::Dense)
+}
+
 /// The crate's best kernel for a batch of dense products, or `None` where cuBLAS is as fast.
 pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<BatchedPath> {
     let transposed = product.c.layout.is_row_major();
@@ -42,7 +60,11 @@ pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Batche
     let results_per_multiprocessor = if n == 1 { 1024 } else { 4096 };
     let is_scarce =
         m * n * c.count() < device.multiprocessors as usize * results_per_multiprocessor;
-    if (is_scarce && k > 32) || (n == 1 && m.min(k) >= CUBLAS_GEMV_ORDER) {
+    let has_long_rows = a.layout.is_row_major() && k > CUBLAS_GEMV_ROW[size / 8];
+    let is_long =
+        (is_scarce && k > 32) || (n == 1 && (m.min(k) >= CUBLAS_GEMV_ORDER || has_long_rows));
+    let is_brief = is_brief(product);
+    if is_long && !is_brief {
         return None;
     }
     let staged = Tiling::TARGET.runs_on(device.capability);
@@ -60,7 +82,7 @@ pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Batche
         return Some(BatchedPath::Direct { transposed, long: n == 1 && k > 4 });
     }
     let scatters = n > 1 && (a.layout.is_row_major() || b.layout.is_row_major());
-    if !staged || !is_limited_by_memory::<T>([m, n, k], scatters) {
+    if !staged || !(is_brief || is_limited_by_memory::<T>([m, n, k], scatters)) {
         return None;
     }
     // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
@@ -76,7 +98,7 @@ fn is_limited_by_memory<T: Scalar>([m, n, k]: [usize; 3], scatters: bool) -> boo
     let order =
         if scatters { 4.5 } else { 3.0 } / (1.0 / m as f64 + 1.0 / n as f64 + 1.0 / k as f64);
     // cuBLAS works in tiles of 32: at order 33 in f64 it takes 2.1 and we 1.6, at 32 both take 1.0.
-    let wastes_tiles = m.next_multiple_of(32) * n.next_multiple_of(32) > 2 * m * n;
+    let wastes_tiles = 4 * m.next_multiple_of(32) * n.next_multiple_of(32) > 9 * m * n;
     match T::KIND {
         Kind::F32 => order <= 56.0,
         Kind::C32 if wastes_tiles => order <= 52.0,
@@ -174,6 +196,7 @@ mod tests {
         assert!(matches!(path([17, 9, 30], 100_000), Some(BatchedPath::Staged(_))));
         assert_eq!(path([200, 200, 200], 1000), None);
         assert_eq!(path([8, 8, 100_000], 4), None);
+        assert!(path([500, 400, 16], 1).is_some() && path([5000, 4000, 16], 1).is_none());
     }
 
     #[test]
@@ -190,8 +213,8 @@ mod tests {
         for shape in
             sizes.iter().flat_map(|&m| sizes.iter().flat_map(move |&n| sizes.map(|k| [m, n, k])))
         {
-            for product in [false, true].map(|transposed| product::<T>(shape, 1 << 20, transposed))
-            {
+            let kinds = [(1, false), (3, true), (1 << 20, false), (1 << 20, true)];
+            for product in kinds.map(|(count, transposed)| product::<T>(shape, count, transposed)) {
                 let Some(BatchedPath::Staged(tiling)) = choose(&product, &AMPERE) else { continue };
                 let geometry = match tiling.micro {
                     Micro::M1N1 => Gemm::<T, 1, 1>::new(product, tiling).geometry(&AMPERE),

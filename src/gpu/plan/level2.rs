@@ -5,6 +5,7 @@
 use ferroblas_kernels::level2::{SHORT, Split};
 use ferroblas_kernels::{Layout, Limits, Storage, WARP};
 
+use super::SHORT_CALL_BYTES;
 use crate::gpu::cublas::is_addressable;
 
 /// Threads that keep a multiprocessor busy; at order 1024, twice or half as many take 10% longer.
@@ -93,7 +94,7 @@ pub fn outer(c: &Layout, size: usize, is_ger: bool, limits: &Limits) -> Option<S
         && c.storage() == Storage::Dense
         && is_addressable(c)
         && rows.min(cols) > THIN
-        && (cached / 32..=cached).contains(&bytes);
+        && (SHORT_CALL_BYTES..=cached).contains(&bytes);
     let lines = if c.is_row_major() { c.rows } else { c.cols };
     let split = if bytes <= cached {
         UPDATE_IN_CACHE
@@ -172,9 +173,9 @@ mod tests {
     #[test]
     fn an_update_is_ours_unless_it_is_too_long_or_cublas_is_faster() {
         let is_ours = |c, is_ger| outer(&c, 8, is_ger, &H100).is_some();
-        assert!(is_ours(matrix(9000, 9000), true) && is_ours(matrix(900, 1100), false));
+        assert!(is_ours(matrix(9000, 9000), true) && is_ours(matrix(1500, 1700), false));
         assert!(is_ours(Layout::packed(1000, true, 1), true));
-        assert!(!is_ours(matrix(900, 1100), true));
+        assert!(is_ours(matrix(900, 1100), true) && !is_ours(matrix(1500, 1700), true));
         assert!(!is_ours(matrix(SHORT + 1, 2), true));
     }
 

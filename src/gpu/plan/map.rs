@@ -1,8 +1,8 @@
 //! Which sums and scalings of matrices go to cuBLAS. The figures are from an H100.
 
-use ferroblas_kernels::{Mat, Storage};
+use ferroblas_kernels::{Layout, Mat, Storage};
 
-use super::Planner;
+use super::{Planner, SHORT_CALL_BYTES};
 use crate::Scalar;
 use crate::gpu::cublas::{is_addressable, is_column_major};
 
@@ -18,6 +18,7 @@ impl Planner {
         let is_faster = || {
             let transposes = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
             transposes
+                && !is_short::<T>(&c)
                 && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE
                 && [a, b, c].iter().all(is_addressable)
         };
@@ -31,14 +32,19 @@ impl Planner {
         let [x, a, c] = operands.map(|mat| mat.layout);
         let (a, c) = if c.is_row_major() { (a.transposed(), c.transposed()) } else { (a, c) };
         self.cublas_only
-            || ([x, a, c].iter().all(is_column_major)
+            || (!is_short::<T>(&c)
+                && [x, a, c].iter().all(is_column_major)
                 && c.rows.len * size_of::<T>() > SHORT_COLUMN_BYTES)
     }
 }
 
+fn is_short<T>(output: &Layout) -> bool {
+    output.rows.len * output.cols.len <= SHORT_CALL_BYTES / size_of::<T>()
+}
+
 #[cfg(test)]
 mod tests {
-    use ferroblas_kernels::{Layout, Limits};
+    use ferroblas_kernels::Limits;
     use num_complex::Complex32;
 
     use super::*;
@@ -54,19 +60,21 @@ mod tests {
     }
 
     #[test]
-    fn only_wide_transposes_that_need_no_packing_go_to_geam() {
+    fn only_large_wide_transposes_that_need_no_packing_go_to_geam() {
         let in_cublas = |a, c| PLANNER.combines_in_cublas(Complex32::ONE, [a, c, c]);
-        assert!(in_cublas(mat(500, 300).t(), mat(300, 500)));
-        assert!(!in_cublas(mat(300, 500), mat(300, 500)));
-        assert!(!in_cublas(mat(500, 30).t(), mat(30, 500)));
-        assert!(!in_cublas(mat(300, 500).conj(), mat(500, 300).t()));
+        assert!(in_cublas(mat(5000, 3000).t(), mat(3000, 5000)));
+        assert!(!in_cublas(mat(3000, 5000), mat(3000, 5000)));
+        assert!(!in_cublas(mat(500, 300).t(), mat(300, 500)));
+        assert!(!in_cublas(mat(500_000, 30).t(), mat(30, 500_000)));
+        assert!(!in_cublas(mat(3000, 5000).conj(), mat(5000, 3000).t()));
     }
 
     #[test]
-    fn only_long_columns_that_need_no_packing_go_to_dgmm() {
+    fn only_many_long_columns_that_need_no_packing_go_to_dgmm() {
         let in_cublas = |a, c: Mat<_>| PLANNER.scales_rows_in_cublas([mat(c.rows(), 1), a, c]);
-        assert!(in_cublas(mat(300, 500), mat(300, 500)));
-        assert!(!in_cublas(mat(8, 500), mat(8, 500)));
-        assert!(!in_cublas(mat(500, 300).t(), mat(300, 500)));
+        assert!(in_cublas(mat(3000, 5000), mat(3000, 5000)));
+        assert!(!in_cublas(mat(300, 500), mat(300, 500)));
+        assert!(!in_cublas(mat(8, 500_000), mat(8, 500_000)));
+        assert!(!in_cublas(mat(5000, 3000).t(), mat(3000, 5000)));
     }
 }

@@ -11,12 +11,10 @@ use ferroblas_kernels::Kind::{C32, C64, F32, F64};
 use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
 use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage, Structure};
 
-use super::WORKSPACE_BYTES;
+use super::{WORKSPACE_BYTES, batched, bytes};
 
 /// The only GPUs on which the choices were measured. Some newer ones are slow in double precision.
 pub const CAPABILITY: (u32, u32) = (9, 0);
-/// The size from which tiles of a narrow product beat cuBLAS.
-const NARROW_BYTES: usize = 8 << 20;
 /// From this inner dimension on, how C is written does not matter.
 const DEEP: usize = 256;
 
@@ -30,6 +28,24 @@ pub struct TensorPath {
 
 /// The path for `product`, unless another kernel is as fast. If A is triangular, B is C.
 pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<TensorPath> {
+    choose_if(product, device, pays)
+}
+
+/// The path for a batch that the kernels for batches have declined, unless cuBLAS is as fast.
+/// From 1.2 to 3.
+pub fn choose_over_cublas<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<TensorPath> {
+    choose_if(product, device, |Product { a, c, .. }| {
+        let shape @ [m, n, k] = [c.rows(), c.cols(), a.cols()];
+        is_small::<T>(shape, c.count())
+            || (k >= 32 && m.min(n) <= 20 && m.max(n) <= 64 && (T::KIND != F32 || m * n >= 32))
+    })
+}
+
+fn choose_if<T: Scalar>(
+    product: &Product<T>,
+    device: &Limits,
+    pays: impl Fn(&Product<T>) -> bool,
+) -> Option<TensorPath> {
     if device.capability != CAPABILITY || !is_supported(product) {
         return None;
     }
@@ -51,11 +67,10 @@ pub fn is_narrow_stream<T: Scalar>(product: &Product<T>) -> bool {
     let (rows, cols, k) = (c.rows(), c.cols(), a.cols());
     let (m, n) = if c.layout.is_row_major() { (cols, rows) } else { (rows, cols) };
     let is_narrow = m <= 16 || (n <= 16 && k <= 5) || (n == 2 && T::KIND == C32);
-    [a, b, c].into_iter().all(is_dense)
-        && is_narrow
+    is_narrow
+        && [a, b, c].into_iter().all(is_dense)
         && m.min(n) > 1
         && (2..=if T::IS_COMPLEX { 40 } else { 24 }).contains(&k)
-        && bytes::<T>([m, n, k]) >= NARROW_BYTES
 }
 
 fn is_dense<T>(mat: &Mat<T>) -> bool {
@@ -65,16 +80,6 @@ fn is_dense<T>(mat: &Mat<T>) -> bool {
 /// Whether the inner dimension dwarfs the result.
 fn is_sum([m, n, k]: [usize; 3]) -> bool {
     k >= 4096.max(8 * m.max(n))
-}
-
-/// Below this size a short product is bound by latency, of which cuBLAS has less.
-fn stream_bytes<T: Scalar>() -> usize {
-    if T::KIND == C64 { 96 << 20 } else { 32 << 20 }
-}
-
-/// The size of three dense operands.
-fn bytes<T>([m, n, k]: [usize; 3]) -> usize {
-    (m * n).saturating_add((m + n).saturating_mul(k)).saturating_mul(size_of::<T>())
 }
 
 fn is_supported<T: Scalar>(product: &Product<T>) -> bool {
@@ -92,22 +97,26 @@ fn is_supported<T: Scalar>(product: &Product<T>) -> bool {
 fn pays<T: Scalar>(product: &Product<T>) -> bool {
     let Product { a, b, c, .. } = product;
     let shape @ [m, n, k] = [c.rows(), c.cols(), a.cols()];
-    let is_aligned = lies_in_packets(a) && lies_in_packets(b);
-    if c.count() > 1 {
+    let is_aligned = || lies_in_packets(a) && lies_in_packets(b);
+    if batched::is_brief(product) {
+        false
+    } else if c.count() > 1 {
         let is_listed = [a, b, c].iter().any(|mat| !mat.list.is_null());
         pays_in_batch::<T>(shape, c.count(), is_listed)
     } else if a.layout.is_mirrored() {
-        pays_with_mirrored::<T>(m, n)
+        pays_with_mirrored::<T>(m, n, c.layout.is_row_major())
     } else if !is_dense(a) {
         m * n * size_of::<T>() <= WORKSPACE_BYTES && pays_with_triangular::<T>(m, n, is_aligned)
     } else if product.plus_mirror {
         pays_in_rank_2k::<T>(n, k, is_aligned)
     } else if !is_dense(c) {
         pays_in_rank_k::<T>(n, k)
-    } else if is_small::<T>(shape) {
+    } else if is_narrow_stream(product) {
+        false
+    } else if is_small::<T>(shape, 1) || is_tall::<T>(shape) {
         true
     } else if k <= 64 {
-        pays_when_short::<T>(shape, is_aligned) && !is_narrow_stream(product)
+        pays_when_short::<T>(shape, is_aligned)
     } else {
         pays_when_long::<T>(shape, is_aligned)
     }
@@ -124,64 +133,86 @@ fn pays_in_batch<T: Scalar>(shape @ [m, n, k]: [usize; 3], count: usize, is_list
         F64 => short >= 22 && long <= 96 && (long < 28 || (1..8).contains(&(long % 32))),
         _ => short >= 17 && long <= 100,
     };
-    let is_large = bytes::<T>(shape).saturating_mul(count) >= 2 * stream_bytes::<T>();
+    let is_large = bytes::<T>(shape).saturating_mul(count)
+        >= if T::KIND == C64 { 192 << 20 } else { 64 << 20 };
     // Nothing else splits the inner dimension of a batch.
-    (suits && k >= 16 && is_large) || (is_sum(shape) && long <= 64 && count <= 64)
+    (suits && k >= 16 && is_large)
+        || (is_small::<T>(shape, count) && k > if T::KIND == C64 { 23 } else { 32 })
+        || (is_sum(shape) && long <= 64 && count <= 64)
 }
 
-/// Whether the product is over before cuBLAS has chosen a kernel, which takes the host 10 µs.
-fn is_small<T: Scalar>([m, n, k]: [usize; 3]) -> bool {
-    let order = match T::KIND {
-        F32 => 320,
-        F64 | C32 => 272,
-        _ => 176,
+/// Whether the products are over before cuBLAS has chosen a kernel, which takes the host 7 to 11 µs.
+/// Up to 2.5.
+fn is_small<T: Scalar>([m, n, k]: [usize; 3], count: usize) -> bool {
+    let (most_bytes, most_terms) = match T::KIND {
+        F32 => (20 << 20, 200 << 20),
+        F64 => (16 << 20, 96 << 20),
+        C32 => (20 << 20, 32 << 20),
+        _ => (10 << 20, 16 << 20),
     };
-    m.max(n) <= order && k <= order + order / 4
+    // Few rows leave most of each instruction empty.
+    bytes::<T>([m.max(16), n, k]).saturating_mul(count) <= most_bytes
+        && m * n * k * count <= most_terms
 }
 
-/// Up to 2.9 on tall matrices.
-fn pays_when_short<T: Scalar>(shape @ [m, n, k]: [usize; 3], is_aligned: bool) -> bool {
+/// Whether A is a tall stream against a few short columns. Up to 2.9.
+fn is_tall<T: Scalar>([m, n, k]: [usize; 3]) -> bool {
+    m > 16 && n <= 16 && k <= if T::KIND == C64 { 16 } else { 128 }
+}
+
+/// Up to 2.2.
+fn pays_when_short<T: Scalar>([m, n, k]: [usize; 3], is_aligned: impl Fn() -> bool) -> bool {
     let thin = m.min(n);
     let suits = match T::KIND {
-        F32 | C32 => n <= 16 || (n <= 40 && k >= 16),
-        F64 if is_aligned && k >= 32 => n < 28,
-        _ => thin <= 64,
+        F32 => false,
+        C32 => m <= 16 && k >= 32,
+        C64 if k <= 12 => true,
+        F64 if is_aligned() && k >= 32 => n < 28,
+        F64 => thin <= 64,
+        _ => thin <= 64 && bytes::<T>([m, n, k]) >= 16 << 20,
     };
-    let fills_part = if T::IS_COMPLEX { m > 8 } else { m > 16 && (n >= 4 || k <= 16) };
-    suits && fills_part && bytes::<T>(shape) >= stream_bytes::<T>()
+    suits && (T::IS_COMPLEX || m > 32)
 }
 
 /// Up to 6 where a long inner dimension has a small result.
-fn pays_when_long<T: Scalar>(shape @ [m, n, k]: [usize; 3], is_aligned: bool) -> bool {
+fn pays_when_long<T: Scalar>(shape @ [m, n, k]: [usize; 3], is_aligned: impl Fn() -> bool) -> bool {
     let (thin, long) = (m.min(n), m.max(n));
     let is_sum = is_sum(shape);
     match T::KIND {
         F32 | C32 if is_sum => thin <= 64 || (long <= 256 && k >= 64 * long),
         F32 => thin <= 48 && k >= 1024 && long * k >= thin.max(8) << 18,
-        C32 => thin <= 48 && k >= 128,
-        F64 if is_sum => thin <= if is_aligned { 15 } else { 32 } && long <= 256,
-        F64 => thin <= 12 && !is_aligned && long * k >= 1 << 24,
+        C32 => thin <= 16 || (thin <= 48 && k >= 128),
+        F64 if is_sum => {
+            (thin <= if is_aligned() { 15 } else { 32 } && long <= 256) || (thin < 24 && long <= 48)
+        }
+        F64 => thin <= 12 && !is_aligned() && long * k >= 1 << 24,
         _ => is_sum && ((thin <= 8 && long <= 64) || (long <= 16 && k <= 1 << 15)),
     }
 }
 
 /// In single precision up to 7; in double, up to 6 at small orders and 1.4 with few columns.
-fn pays_with_mirrored<T: Scalar>(order: usize, cols: usize) -> bool {
+fn pays_with_mirrored<T: Scalar>(order: usize, cols: usize, is_on_right: bool) -> bool {
     match T::KIND {
-        _ if order <= 240 => order > 64,
+        _ if order <= 240 => order > 32 || !is_on_right,
         F32 | C32 => true,
-        F64 => order >= 2048 && cols <= 64,
+        F64 => order <= 448 || (order >= 1024 && cols <= order / 12),
         _ => order >= 1024 && cols <= 8,
     }
 }
 
 /// In single precision up to 9; in double, about 3 at small orders and with few columns.
-fn pays_with_triangular<T: Scalar>(order: usize, cols: usize, is_aligned: bool) -> bool {
+fn pays_with_triangular<T: Scalar>(
+    order: usize,
+    cols: usize,
+    is_aligned: impl Fn() -> bool,
+) -> bool {
     match T::KIND {
-        _ if order <= 280 => order > 64 && cols > 32,
+        _ if order <= 480 && cols > 8192 => order > 32 && order <= 64,
+        C64 if order <= 400 => order > 32 && cols <= if order <= 64 { 8192 } else { 1024 },
+        _ if order <= 280 => order > 32,
         F32 | C32 => order.min(cols) <= 1536,
-        _ if order <= 400 => cols <= 1024,
-        F64 => cols <= 64 && (!is_aligned || order >= 8000),
+        F64 if order <= 400 => cols <= 1024,
+        F64 => cols <= 64 && (!is_aligned() || order >= 8000),
         _ => cols <= 32,
     }
 }
@@ -190,18 +221,19 @@ fn pays_with_triangular<T: Scalar>(order: usize, cols: usize, is_aligned: bool) 
 fn pays_in_rank_k<T: Scalar>(order: usize, k: usize) -> bool {
     match T::KIND {
         _ if order <= 1024 && k >= 256.max(8 * order) => true,
-        _ if order < 1024 && (order < 48 || k < 96) => false,
-        _ if k < 64 => true,
+        _ if order < 1024 && k <= 32 => false,
+        _ if k <= 64 => true,
         F32 | C32 => order <= 1536 || k < 128,
         F64 => order <= 448 || (order <= 1024 && k < 512),
-        _ => order <= 400 || (order >= 4096 && k <= 64),
+        _ => order <= 400,
     }
 }
 
 /// From 2 to 37 in `f32` below order 1000; else up to 2.
-fn pays_in_rank_2k<T: Scalar>(order: usize, k: usize, is_aligned: bool) -> bool {
+fn pays_in_rank_2k<T: Scalar>(order: usize, k: usize, is_aligned: impl Fn() -> bool) -> bool {
     match T::KIND {
-        F32 => order <= 2000 || (is_aligned && order >= 4096 && (16..128).contains(&k)),
+        _ if is_small::<T>([order, order, k], 1) && order.min(k) < 400 => true,
+        F32 => order <= 2000 || (is_aligned() && order >= 4096 && (16..128).contains(&k)),
         C32 => k >= 64 || order >= 2000,
         F64 => (order <= 1024 && k >= 512.max(3 * order)) || (order >= 3000 && k <= 20),
         _ if order >= 1024 => k <= 128,
@@ -238,6 +270,7 @@ mod tests {
         let path = |shape| choose(&dense::<f64>(shape, 1), &H100);
         assert_eq!(path([3_000_000, 10, 12]).map(|path| path.tiling.slices), Some(1));
         assert!(path([10, 12, 3_000_000]).is_some_and(|path| path.tiling.slices > 100));
+        assert!(path([2000, 30, 100]).is_some() && path([2000, 30, 10]).is_none());
         assert_eq!(path([3000; 3]), None);
         assert_eq!(path([10, 3_000_000, 12]), None);
         assert!(is_narrow_stream(&dense::<f64>([10, 3_000_000, 12], 1)));

@@ -71,17 +71,17 @@ impl Suite {
 
     fn add_erased(&mut self, applies: fn(Engine) -> bool, name: &str, run: Arc<Body>) {
         for engine in Engine::ALL.into_iter().filter(|&engine| applies(engine)) {
-            let test = Test { engine, name: format!("{}::{name}", engine.name()) };
+            let is_alone = self.chosen.as_ref().is_some_and(|names| names.len() == 1);
+            let test = Test { engine, name: format!("{}::{name}", engine.name()), is_alone };
             let is_chosen = self.chosen.as_ref().is_none_or(|names| names.contains(&test.name));
             if !is_chosen || (engine.is_emulated() && self.gpu != Gpu::Emulated) {
                 continue;
             }
-            let is_alone = self.chosen.as_ref().is_some_and(|names| names.len() == 1);
             let lacks_gpu = engine.is_real_gpu() && self.gpu != Gpu::Real;
             let (name, run) = (test.name.clone(), run.clone());
             let trial = Trial::ignorable_test(name, move || match lacks_gpu {
                 true => Err("there is no GPU".into()),
-                false => test.conclude(&*run, is_alone),
+                false => test.conclude(&*run),
             });
             self.trials.push(trial.with_ignored_flag(lacks_gpu));
         }
@@ -123,6 +123,8 @@ type Body = dyn Fn(&Test) -> Result<()> + Send + Sync;
 pub struct Test {
     pub engine: Engine,
     pub name: String,
+    /// Whether it has its process to itself.
+    pub is_alone: bool,
 }
 
 impl Test {
@@ -177,13 +179,13 @@ impl Test {
         }
     }
 
-    fn conclude(&self, run: &Body, is_alone: bool) -> Result<Completion, Failed> {
+    fn conclude(&self, run: &Body) -> Result<Completion, Failed> {
         if self.engine.is_real_gpu() && GPU_IS_LOST.load(Ordering::Relaxed) {
             POSTPONED.lock().unwrap().push(self.name.clone());
             return Ok(Completion::ignored_with("postponed"));
         }
         let mut outcome = catching_panics(|| run(self));
-        if outcome.is_err() && !is_alone && self.engine.is_lost() {
+        if outcome.is_err() && !self.is_alone && self.engine.is_lost() {
             // Every test in flight has failed. The one to blame does so again by itself.
             GPU_IS_LOST.store(true, Ordering::Relaxed);
             outcome = process::run_alone(&self.name, &[]);

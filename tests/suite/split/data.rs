@@ -24,8 +24,6 @@ pub struct Position {
 pub enum Demand {
     BelowCublas,
     TwiceCublas,
-    /// Below one rounding of the operands. For data on which cuBLAS has next to no error.
-    BelowUnit,
     Exact,
 }
 
@@ -46,9 +44,10 @@ pub fn classes() -> Vec<Class> {
         class("cancelling", TwiceCublas, nearly_one, |rng, at| {
             nearly_one(rng, at) * if at.term < at.terms / 2 { 1.0 } else { -1.0 }
         }),
-        class("alternating", BelowUnit, nearly_one, |rng, at| {
-            nearly_one(rng, at) * if at.term % 2 == 0 { 1.0 } else { -1.0 }
-        }),
+        class("alternating", TwiceCublas, nearly_one, alternating::<1>),
+        class("alternating_by_2", TwiceCublas, nearly_one, alternating::<2>),
+        class("alternating_by_3", TwiceCublas, nearly_one, alternating::<3>),
+        class("alternating_by_8", TwiceCublas, nearly_one, alternating::<8>),
         both("spread_1", TwiceCublas, spread::<1>),
         both("spread_2", TwiceCublas, spread::<2>),
         both("spread_4", TwiceCublas, spread::<4>),
@@ -116,6 +115,10 @@ pub fn partly_dominated(rng: &mut Rng, at: Position) -> f64 {
 
 fn nearly_one(rng: &mut Rng, at: Position) -> f64 {
     1.0 + normal(rng, at) * 1e-3
+}
+
+fn alternating<const RUN: usize>(rng: &mut Rng, at: Position) -> f64 {
+    nearly_one(rng, at) * if (at.term / RUN).is_multiple_of(2) { 1.0 } else { -1.0 }
 }
 
 fn spread<const PHI: u8>(rng: &mut Rng, at: Position) -> f64 {

@@ -80,7 +80,6 @@ fn accuracy<T: Scalar, W: Scalar>(test: &Test, class: &Class) -> Result<()> {
         let is_met = match class.demand {
             Demand::BelowCublas => ours < cublas,
             Demand::TwiceCublas => ours.is_finite() && ours <= 2.0 * cublas,
-            Demand::BelowUnit => ours < UNIT,
             Demand::Exact => ours == 0.0,
         };
         verdict = verdict.and(if is_met { Ok(()) } else { Err(anyhow::anyhow!(report)) });
@@ -114,21 +113,15 @@ fn structure<T: Scalar, W: Scalar>(test: &Test, routine: Routine) -> Result<()> 
     Ok(())
 }
 
-/// Two halves lose the last bit of this number, which shows in a sum whose other terms cancel.
+/// Without the split, the product is cuBLAS's to the last bit.
 fn can_be_turned_off<T: Scalar>(test: &Test) -> Result<()> {
-    let (n, awkward) = (1024, 1.0 + 4095.0 * f64::from(f32::EPSILON));
-    let sign = |term: usize| if term.is_multiple_of(2) { 1.0 } else { -1.0 };
-    let real = |value: f64| T::from_real(Real::from_f64(value));
-    let a = Vec::from_iter((0..n * n).map(|at| real(if at < n { awkward } else { 1.0 })));
-    let b = Vec::from_iter((0..n * n).map(|at| real(sign(at) / 1024.0)));
-    let corner = |blas: &Blas| -> Result<f64> {
-        let mut c = blas.zeros((n, n))?;
-        blas.gemm(T::ONE, &blas.matrix(n, n, &a)?, &blas.matrix(n, n, &b)?, T::ZERO, &mut c)?;
-        Ok(c.to_vec()?[0].re().to_f64() * 1024.0)
-    };
-    ensure!(corner(test.blas())? != awkward - 1.0, "nothing was split");
-    let unsplit = Blas::builder().gpu(0).split_products(false).build()?;
-    ensure!(corner(&unsplit)? == awkward - 1.0, "the product was split");
+    let mut rng = Rng::with_seed(test.seed(""));
+    let problem = Problem::draw::<T>(Routine::Gemm, [1024; 3], [data::normal; 2], &mut rng);
+    let solve = |blas| problem.solve::<T>(blas, |it| Complex64::new(it.re.into(), it.im.into()));
+    let (plain, unsplit) =
+        (solve(Engine::Cublas.blas())?, Blas::builder().gpu(0).split_products(false).build()?);
+    ensure!(solve(test.blas())? != plain, "nothing was split");
+    ensure!(solve(&unsplit)? == plain, "the product was split");
     Ok(())
 }
 

@@ -20,7 +20,7 @@ mod worker;
 use strip::{PARTS, ROWS, Strip, tile_width};
 use worker::{DIAGONAL, PITCH, Worker};
 
-use super::system::{System, warp_index};
+use super::system::System;
 use crate::{Geometry, Kernel, Kind, Limits, Mat, Name, Scalar, Target, Thread, WARP};
 
 /// A [`System`] with one triangle, turned so that it is the lower one, in panels of `TILES` tiles.
@@ -181,7 +181,7 @@ impl<T: Scalar, const TILES: usize> Kernel for Strips<T, TILES> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
-        let warp = warp_index(thread);
+        let warp = thread.warp();
         let matrix = (thread.block() / self.panels) as usize;
         let first_col = (thread.block() % self.panels) as usize * self.width as usize;
         let diagonal = Self::diagonal(self.strips(), warp);

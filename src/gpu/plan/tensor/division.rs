@@ -2,9 +2,12 @@
 //!
 //! The costs are in cycles, from a least-squares fit to timings on an H100.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
 use ferroblas_kernels::tensor::Part::{self, M1N1, M2N2, M3N3, M4N1, M4N2, M4N4};
 use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
-use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
+use ferroblas_kernels::{Kind, Layout, Limits, Mat, Product, Scalar, Storage};
 
 /// Parts, with their warps down, across and deep. Together they come within 1% of the best of all.
 const BLOCKS: [(Part, [u32; 3]); 23] = [
@@ -71,9 +74,44 @@ const SHORT: usize = 1024;
 /// Slices fill the device at most this many times, which bounds their memory by the tiles' size.
 const WAVES: [u32; 3] = [1, 2, 4];
 
+/// The divisions that a thread remembers. Finding one takes as long as launching a small product.
+const REMEMBERED: usize = 16;
+
+/// All that a division depends on.
+#[derive(Clone, Copy, PartialEq)]
+struct Question {
+    kind: Kind,
+    layouts: [Layout; 3],
+    plus_mirror: bool,
+    copies: [f32; 2],
+    input_bytes: f32,
+    device: Limits,
+}
+
 /// The fastest division of `product`.
 pub fn fastest<T: Scalar>(product: &Product<T>, device: &Limits) -> Tiling {
-    let model = Model::new(product, device);
+    thread_local! {
+        static ANSWERS: RefCell<VecDeque<(Question, Tiling)>> = const { RefCell::new(VecDeque::new()) };
+    }
+    let model @ Model { copies, input_bytes, .. } = Model::new(product, device);
+    let Product { a, b, c, plus_mirror, .. } = *product;
+    let layouts = [a.layout, b.layout, c.layout];
+    let question =
+        Question { kind: T::KIND, layouts, plus_mirror, copies, input_bytes, device: *device };
+    let recall = |answers: &RefCell<VecDeque<_>>| {
+        let mut answers = answers.borrow_mut();
+        if let Some(&(_, tiling)) = answers.iter().find(|(asked, _)| *asked == question) {
+            return tiling;
+        }
+        answers.truncate(REMEMBERED - 1);
+        answers.push_front_mut((question, search(&model))).1
+    };
+    // A call from a destructor may come after the thread has forgotten.
+    ANSWERS.try_with(recall).unwrap_or_else(|_| search(&model))
+}
+
+fn search<T: Scalar>(model: &Model<T>) -> Tiling {
+    let Model { product, device, .. } = *model;
     let shaped = |(part, warps)| Tiling { part, warps, depth: 8, stages: 2, slices: 1 };
     let mut best = (f32::INFINITY, shaped(BLOCKS[0]));
     for tiling in BLOCKS.into_iter().map(shaped).filter(|tiling| model.suits(tiling)) {
@@ -182,8 +220,10 @@ impl<'a, T: Scalar> Model<'a, T> {
     fn cycles(&self, tiling: &Tiling, blocks: usize) -> f32 {
         let Product { a, c, .. } = self.product;
         let ([down, across], tile) = (tiling.part.counts(), tiling.tile::<T>());
-        let [rows, cols] =
-            [(c.rows() as u32).min(tile[0]) as f32, (c.cols() as u32).min(tile[1]) as f32];
+        let [rows, cols] = [
+            (c.rows() as u32).min(tile[0]) as f32,
+            (c.cols() as u32).clamp(8, tile[1].max(8)) as f32,
+        ];
         let (threads, slices) = (tiling.threads() as f32, tiling.slices);
         let has_diagonal = a.layout.storage() == Storage::Triangle;
 

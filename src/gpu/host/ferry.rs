@@ -1,0 +1,188 @@
+//! Copies between pageable memory and the GPU at the speed of the link.
+//!
+//! The link reaches only pinned memory, and one thread cannot fill that fast enough. So loads pass
+//! through a ring of pinned slots: a pool of threads works on some while the link carries others. Only
+//! the calling thread talks to the driver, whose lock costs 30 µs a load when several want it.
+
+use std::num::NonZero;
+use std::sync::{LazyLock, mpsc};
+use std::thread;
+
+use ferroblas_kernels::Mat;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::region::Region;
+use crate::cuda::{Allocation, Intent, Stream, Uses};
+use crate::{Element, Result};
+
+/// Half of them are with the threads, and half with the link.
+const SLOTS: usize = 6;
+/// Half of this takes a product of order 4096 up to 9% longer.
+const MOST_LOAD_BYTES: usize = 8 << 20;
+/// A thread's share of a load. Less than two are not worth waking one.
+const JOB_BYTES: usize = 512 << 10;
+/// A thread of a server copies 4 GB/s, and the link 50.
+const MOST_THREADS: usize = 16;
+
+/// Not rayon's usual threads, which may be waiting for the handle that a copy has locked. `None` if
+/// none can be started.
+static COPIERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
+    let name = |index| format!("ferroblas-copy-{index}");
+    ThreadPoolBuilder::new().num_threads(threads).thread_name(name).build().ok()
+});
+
+/// A handle's pinned memory, which grows to what its copies need.
+#[derive(Default)]
+pub struct Ferry {
+    slots: Vec<Allocation>,
+}
+
+/// Host matrices and their stand-in, cut into loads.
+pub struct Route<E> {
+    host: Mat<E>,
+    /// In column-major BLAS storage.
+    device: Mat<E>,
+    loads: Vec<Region>,
+}
+
+/// A load in a slot.
+struct Passage<'f, E> {
+    route: &'f Route<E>,
+    load: &'f Region,
+    slot: &'f Allocation,
+}
+
+/// Copying that other threads are doing. Dropping it waits for them.
+#[derive(Default)]
+struct Jobs(Option<mpsc::Receiver<()>>);
+
+impl Drop for Jobs {
+    fn drop(&mut self) {
+        self.0.iter().flatten().for_each(drop);
+    }
+}
+
+impl Ferry {
+    /// Plans a copy and gets the memory for it.
+    pub fn route<E: Element>(
+        &mut self,
+        stream: &Stream,
+        host: Mat<E>,
+        device: Mat<E>,
+    ) -> Result<Route<E>> {
+        let whole = Region::whole(&device.layout);
+        let bytes = whole.extent(&device.layout).len() * size_of::<E>();
+        let load_bytes = (bytes / 8).next_power_of_two().clamp(2 * JOB_BYTES, MOST_LOAD_BYTES);
+        let loads = whole.cut(&device.layout, load_bytes / size_of::<E>());
+        for number in 0..loads.len().min(SLOTS) {
+            let new = || Allocation::pinned(stream, load_bytes);
+            match self.slots.get_mut(number) {
+                Some(slot) if slot.bytes() < load_bytes => *slot = new()?,
+                Some(_) => {}
+                None => self.slots.push(new()?),
+            }
+        }
+        Ok(Route { host, device, loads })
+    }
+
+    /// Enqueues the copy to the device. The host's memory has been read when this returns.
+    ///
+    /// # Safety
+    /// The host side may be read, and the device side is ordered for `stream`.
+    pub unsafe fn upload<E: Element>(&self, stream: &Stream, route: &Route<E>) -> Result<()> {
+        // SAFETY: the caller's, and each step has its slot to itself.
+        self.carry(
+            route,
+            |it| unsafe { Ok(it.copy(route.host, it.pinned())) },
+            |it| unsafe { it.enqueue(stream, it.slot.address(), it.on_device()) },
+        )
+    }
+
+    /// Copies to the host, and sets `has_written` before it first changes anything there.
+    ///
+    /// # Safety
+    /// The host side may be written, and the device side is ordered for `stream`.
+    pub unsafe fn download<E: Element>(
+        &self,
+        stream: &Stream,
+        route: &Route<E>,
+        has_written: &mut bool,
+    ) -> Result<()> {
+        self.carry(
+            route,
+            // SAFETY: the caller's, and each step has its slot to itself.
+            |it| unsafe { it.enqueue(stream, it.on_device(), it.slot.address()) },
+            |it| {
+                *has_written = true;
+                // SAFETY: as above.
+                Ok(unsafe { it.copy(it.pinned(), route.host) })
+            },
+        )
+    }
+
+    /// Starts both steps for each load, each once the one before it in its slot is done.
+    fn carry<E: Element>(
+        &self,
+        route: &Route<E>,
+        mut fill: impl FnMut(Passage<E>) -> Result<Jobs>,
+        mut empty: impl FnMut(Passage<E>) -> Result<Jobs>,
+    ) -> Result<()> {
+        let mut jobs: [Jobs; SLOTS] = Default::default();
+        let mut start = |index: usize, step: &mut dyn FnMut(Passage<E>) -> Result<Jobs>| {
+            let Some(load) = route.loads.get(index) else { return Ok(()) };
+            let (slot, jobs) = (&self.slots[index % SLOTS], &mut jobs[index % SLOTS]);
+            *jobs = Jobs::default();
+            slot.wait_until_idle()?;
+            step(Passage { route, load, slot }).map(|started| *jobs = started)
+        };
+        (0..route.loads.len() + SLOTS / 2).try_for_each(|index| {
+            start(index.wrapping_sub(SLOTS / 2), &mut empty).and_then(|()| start(index, &mut fill))
+        })
+    }
+}
+
+impl<E: Element> Passage<'_, E> {
+    /// The stand-in as if it lay on the host, with the load in the slot.
+    fn pinned(&self) -> Mat<E> {
+        let start = self.load.extent(&self.route.device.layout).start;
+        Mat { origin: self.slot.address::<E>().wrapping_offset(-start), ..self.route.device }
+    }
+
+    fn on_device(&self) -> *mut u8 {
+        let Mat { origin, layout, .. } = &self.route.device;
+        origin.wrapping_offset(self.load.extent(layout).start).cast()
+    }
+
+    fn bytes(&self) -> usize {
+        self.load.extent(&self.route.device.layout).len() * size_of::<E>()
+    }
+
+    /// Enqueues the copy over the link, which keeps the slot from being idle.
+    unsafe fn enqueue(&self, stream: &Stream, from: *const u8, to: *mut u8) -> Result<Jobs> {
+        // SAFETY: the caller's.
+        let copy = || unsafe { stream.copy_bytes(from, to, self.bytes()) };
+        Uses::from_iter([(self.slot, Intent::Write)]).order(stream, copy).map(|()| Jobs::default())
+    }
+
+    /// Starts the copy on the host.
+    unsafe fn copy(&self, from: Mat<E>, to: Mat<E>) -> Jobs {
+        let bypasses_caches = self.route.loads.len() > SLOTS;
+        let Some(copiers) = (self.bytes() >= 2 * JOB_BYTES).then(|| COPIERS.as_ref()).flatten()
+        else {
+            // SAFETY: the caller's.
+            unsafe { self.load.copy(from, to, bypasses_caches) };
+            return Jobs::default();
+        };
+        let (running, ended) = mpsc::channel();
+        for job in self.load.cut(&self.route.device.layout, JOB_BYTES / size_of::<E>()) {
+            let running = running.clone();
+            copiers.spawn(move || {
+                // SAFETY: the caller's; the jobs are disjoint, and are waited for.
+                unsafe { job.copy(from, to, bypasses_caches) };
+                drop(running);
+            });
+        }
+        Jobs(Some(ended))
+    }
+}

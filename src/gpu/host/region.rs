@@ -1,0 +1,175 @@
+//! Parts of an operand that are consecutive in its stand-in.
+
+use std::ops::Range;
+
+use ferroblas_kernels::{Axis, Layout, Mat, Storage};
+
+use super::streaming;
+use crate::{Element, cpu};
+
+/// The shortest column that is worth a streaming copy.
+const LONG_RUN_BYTES: usize = 4096;
+
+/// Whole matrices, whole columns of one, or rows of one column, in column-major BLAS storage.
+#[derive(Clone, Debug)]
+pub struct Region {
+    matrices: Range<usize>,
+    cols: Range<usize>,
+    rows: Range<usize>,
+}
+
+impl Region {
+    pub fn whole(layout: &Layout) -> Self {
+        // A wide band ends before its matrix does.
+        let cols = layout.cols.len.min(layout.rows.len.saturating_add(layout.above));
+        Self { matrices: 0..layout.batch.len, cols: 0..cols, rows: 0..layout.rows.len }
+    }
+
+    /// The region in parts, in order, each with an [extent](Self::extent) of at most `most`.
+    pub fn cut(&self, layout: &Layout, most: usize) -> Vec<Self> {
+        let pitch = match layout.storage() {
+            Storage::Banded => layout.below + layout.above + 1,
+            _ => layout.rows.len,
+        };
+        let column = if self.cols.len() > 1 { pitch } else { pitch.min(self.rows.len()) };
+        let matrix = column.saturating_mul(self.cols.len());
+        let pieces = |range: Range<usize>, size: usize| {
+            range
+                .clone()
+                .step_by(size.max(1))
+                .map(move |start| start..range.end.min(start + size.max(1)))
+        };
+        let mut parts = Vec::new();
+        for matrices in pieces(self.matrices.clone(), most / matrix) {
+            for cols in pieces(self.cols.clone(), most / column) {
+                let (rows, size) = match column > most {
+                    true => (self.stored_rows(layout, cols.start), most),
+                    false => (self.rows.clone(), self.rows.len()),
+                };
+                let part = |rows| Self { matrices: matrices.clone(), cols: cols.clone(), rows };
+                parts.extend(pieces(rows, size).map(part));
+            }
+        }
+        parts
+    }
+
+    /// From its first stored element to its last, counted from element (0, 0).
+    pub fn extent(&self, layout: &Layout) -> Range<isize> {
+        let offset = |matrix: usize, col: usize, row: usize| {
+            layout.batch.offset(matrix) + layout.cols.offset(col) + row as isize
+        };
+        let (first, last) = (self.cols.start, self.cols.end - 1);
+        offset(self.matrices.start, first, self.stored_rows(layout, first).start)
+            ..offset(self.matrices.end - 1, last, self.stored_rows(layout, last).end)
+    }
+
+    fn stored_rows(&self, layout: &Layout, col: usize) -> Range<usize> {
+        let stored = layout.stored_rows(col);
+        let start = stored.start.max(self.rows.start);
+        start..stored.end.min(self.rows.end).max(start)
+    }
+
+    /// Copies its stored elements, of which none is conjugated.
+    ///
+    /// # Safety
+    /// They are host memory in both, which have one shape and do not overlap.
+    pub unsafe fn copy<E: Element>(&self, from: Mat<E>, to: Mat<E>, bypasses_caches: bool) {
+        for index in self.matrices.clone() {
+            // SAFETY: a list of host matrices is on the host.
+            let [from, to] = [from, to].map(|mat| mat.member(index, |entry| unsafe { *entry }));
+            // SAFETY: the caller's; each block is wholly stored.
+            let copy = |rows: Range<usize>, cols: Range<usize>| unsafe {
+                let block = |mat: Mat<E>| {
+                    let mut block = mat.block(rows.clone(), cols.clone());
+                    if cols.len() == 1 {
+                        block.layout.cols = Axis::SINGLE;
+                    }
+                    block
+                };
+                let (from, to, bytes) = (block(from), block(to), rows.len() * size_of::<E>());
+                let is_a_run = |mat: &Mat<E>| mat.layout.rows.steps_by(1);
+                if !(bypasses_caches && bytes >= LONG_RUN_BYTES && is_a_run(&from) && is_a_run(&to))
+                {
+                    return cpu::copy(from, to);
+                }
+                for col in 0..cols.len() {
+                    streaming::copy(from.at(0, col).cast(), to.at(0, col).cast(), bytes);
+                }
+            };
+            if to.layout.storage() == Storage::Dense {
+                copy(self.rows.clone(), self.cols.clone());
+            } else {
+                self.cols
+                    .clone()
+                    .for_each(|col| copy(self.stored_rows(&to.layout, col), col..col + 1));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ferroblas_kernels::Structure;
+
+    use super::*;
+    use crate::op::Compact;
+
+    #[test]
+    fn the_parts_hold_each_stored_element_once_and_in_order() {
+        let banded = |rows, cols, below, above| Layout {
+            below,
+            above,
+            ..Layout::column_major(rows, cols, 1)
+        };
+        let unit = |layout| Layout { structure: Structure::UnitDiagonal, ..layout };
+        let layouts = [
+            Layout::column_major(7, 5, 4),
+            Layout::column_major(40, 1, 1),
+            Layout::column_major(1100, 3, 1),
+            Layout { below: 0, ..Layout::column_major(6, 6, 3) },
+            unit(banded(9, 9, Layout::ALL, 0)),
+            unit(banded(9, 9, 0, 2)),
+            banded(5, 14, 1, 2),
+            banded(14, 5, 3, 0),
+            Layout::packed(9, true, 1),
+            unit(Layout::packed(9, false, 1)),
+        ];
+        for (Compact { layout, origin, len }, most) in layouts
+            .into_iter()
+            .flat_map(|it| [1, 3, 10, 36, 80, 500, 7000].map(|most| (Compact::like(it), most)))
+        {
+            let mut source = Vec::from_iter(1..=len as u32);
+            let at =
+                |memory: &mut [u32]| Mat::new(memory.as_mut_ptr().wrapping_add(origin), layout);
+            let (mut expected, mut copied) = (vec![0; len], vec![0; len]);
+            let mut end = -(origin as isize);
+            for part in Region::whole(&layout).cut(&layout, most) {
+                let (extent, mut alone) = (part.extent(&layout), vec![0; len]);
+                assert!(
+                    extent.len() <= most && (extent.is_empty() || extent.start >= end),
+                    "{layout:?} {part:?}"
+                );
+                end = extent.end;
+                for job in part.cut(&layout, most.div_ceil(3)) {
+                    // SAFETY: both vectors have the layout.
+                    unsafe { job.copy(at(&mut source), at(&mut alone), true) };
+                }
+                for index in extent.map(|offset| (offset + origin as isize) as usize) {
+                    copied[index] += alone[index];
+                }
+            }
+            for (matrix, col) in
+                (0..layout.batch.len).flat_map(|it| (0..layout.cols.len).map(move |col| (it, col)))
+            {
+                for row in layout.stored_rows(col) {
+                    let index = origin as isize
+                        + layout.batch.offset(matrix)
+                        + layout.cols.offset(col)
+                        + row as isize;
+                    expected[index as usize] = source[index as usize];
+                }
+            }
+            assert_eq!(copied, expected, "{layout:?} in parts of {most}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Host operands large enough to be copied by several threads, and in tiles.
+
+use ferroblas::{Blas, Complex64, ErrorKind, MatMut, MatRef, Vector};
+use ferroblas_testkit::strategy::Values;
+use proptest::strategy::Strategy;
+
+use crate::harness::{Case, Engine, Listing, Place, Result, Style, Suite, Test};
+use crate::harness::{check_all, ensure, run_alone, skip, tests};
+use crate::large::enlarge;
+use crate::routines;
+
+/// Routines with m, n, k and a count. The first seven have enough `Complex64` to be cut into tiles.
+const SHAPES: [(&str, [usize; 3], usize); 12] = [
+    ("gemm", [2901, 3000, 3], 1),
+    ("gemm", [1_000_001, 5, 4], 1),
+    ("symm", [12, 360_001, 12], 1),
+    ("hemm_right", [360_001, 12, 12], 1),
+    ("trmm_right", [1_700_001, 5, 5], 1),
+    ("trsm", [5, 1_700_001, 5], 1),
+    ("gemm_batched", [9, 8, 7], 46_001),
+    ("her2k", [501, 501, 5], 1),
+    ("gesv_batched", [8, 2, 8], 4001),
+    ("gbmv", [1101, 1, 1200], 1),
+    ("hpr", [701, 701, 1], 1),
+    ("swap", [200_001, 1, 1], 1),
+];
+
+pub fn register(suite: &mut Suite) {
+    for (name, dims @ [m, n, k], count) in SHAPES {
+        let routine = routines::all::<Complex64>().into_iter().find(|routine| routine.name == name);
+        let routine = routine.expect("there is such a routine");
+        suite.add_on(
+            |engine| engine == Engine::Gpu,
+            &format!("host::{name}_{m}x{n}x{k}"),
+            move |test| {
+                let cases = Case::strategy(test.engine, routine.sizes).no_shrink();
+                test.for_all("", 1, cases, |mut case| {
+                    enlarge(&mut case, routine.sizes, Values::Uniform);
+                    (case.dims, case.count, case.style) = (dims, count, Style::Value);
+                    for variation in &mut case.variations {
+                        (variation.sites[0].place, variation.listing) =
+                            (Place::Host, Listing::Strided);
+                    }
+                    routine.check(&case)
+                })
+            },
+        );
+    }
+    tests!(suite, "host", |engine| engine == Engine::Gpu, operands_larger_than_the_gpu);
+    tests!(suite, "host", |engine| engine == Engine::EmulatorCublas, a_full_gpu_loses_nothing);
+}
+
+/// Overlapping columns make a matrix that takes little memory until it is copied.
+fn operands_larger_than_the_gpu(test: &Test) -> Result<()> {
+    let blas = test.blas();
+    let Some(device) = blas.device() else { return skip("it needs a GPU") };
+    let order = (device.properties().memory_bytes / size_of::<f64>()).isqrt() + 1001;
+    let values = Vec::from_iter((0..2 * order).map(|at| at as f64));
+    let hankel = MatRef::from_strided(&values, (order, order), (1, 1))?;
+    let ones = MatRef::from_strided(&[1.0], (order, 2), (0, 0))?;
+    let mut sums = vec![1.0; 2 * order];
+    blas.gemm(2.0, hankel, ones, 3.0, MatMut::from_slice(&mut sums, (order, 2))?)?;
+    device.trim_pool()?;
+    check_all(&sums, |at| (order * (2 * (at % order) + order - 1) + 3) as f64)
+}
+
+/// With less and less room, a call in tiles is first right and then changes nothing. In between, some
+/// tiles fit and others do not.
+fn a_full_gpu_loses_nothing(test: &Test) -> Result<()> {
+    if !test.is_alone {
+        // The new process has to find no GPU, and install the emulator itself.
+        return run_alone(&test.name, &[("FERROBLAS_CUDA_DIR", "")]);
+    }
+    let (blas, rows, cols) = (test.blas(), 4096, 4104);
+    let device = blas.device().expect("the handle is on a GPU");
+    let values = Vec::from_iter((0..2 * rows).map(|at| at as f64));
+    let a = MatRef::from_slice(&values, (rows, 2))?;
+    let b = MatRef::from_strided(&[1.0], (2, cols), (0, 0))?;
+    let attempt = |blas: &Blas| -> Result<bool> {
+        let mut c = vec![1.0; rows * cols];
+        match blas.gemm(1.0, a, b, 2.0, MatMut::from_slice(&mut c, (rows, cols))?) {
+            Ok(()) => check_all(&c, |at| (2 * (at % rows) + rows + 2) as f64).map(|()| true),
+            Err(error) => {
+                ensure!(matches!(error.kind(), ErrorKind::OutOfMemory { .. }), "{error}");
+                check_all(&c, |_| 1.0).map(|()| false)
+            }
+        }
+    };
+    let mut outcomes = vec![attempt(blas)?];
+    // The first tile has 72 MiB of C, and the second 56.
+    let mut others = Vec::<Vector<f32>>::new();
+    for room in [64 << 20, 32 << 20, 0] {
+        others.push(blas.zeros((device.free_bytes()? - room) / size_of::<f32>())?);
+        outcomes.push(attempt(blas)?);
+    }
+    ensure!(outcomes == [true, true, false, false], "{outcomes:?}");
+    Ok(())
+}
