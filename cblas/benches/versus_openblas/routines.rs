@@ -18,7 +18,7 @@ pub struct Routine {
     /// Our functions of those names.
     pub ours: [Option<Function>; 4],
     /// Fortran's arguments, with each flag as its possible letters. The outputs are the vectors `c`
-/// and `d`, the matrix `cm`, the packed `cp`, and the single elements `c1` to `c4`.
+    /// and `d`, the matrix `cm`, the packed `cp`, and the single elements `c1` to `c4`.
     pub arguments: &'static str,
 }
 
