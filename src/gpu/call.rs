@@ -25,26 +25,21 @@ pub(crate) struct Call<'g> {
     resources: &'g Resources,
 }
 
-/// A matrix, with the temporary memory behind it if there is any. That is freed in stream order.
-pub(super) struct Held<T> {
-    mat: Mat<T>,
-    /// Boxed, so that a `Held` with none lives in registers.
-    _memory: Option<Box<Allocation>>,
+/// A matrix that is borrowed, or is in temporary memory, which is freed in stream order.
+pub(super) enum Held<'m, T> {
+    Borrowed(&'m Mat<T>),
+    Temporary(Box<(Mat<T>, Allocation)>),
 }
 
-impl<T> From<Mat<T>> for Held<T> {
-    #[inline(always)]
-    fn from(mat: Mat<T>) -> Self {
-        Self { mat, _memory: None }
-    }
-}
-
-impl<T> Deref for Held<T> {
+impl<T> Deref for Held<'_, T> {
     type Target = Mat<T>;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Mat<T> {
-        &self.mat
+        match self {
+            Self::Borrowed(mat) => mat,
+            Self::Temporary(temporary) => &temporary.0,
+        }
     }
 }
 
@@ -129,20 +124,21 @@ impl<'g> Call<'g> {
     }
 
     /// Uninitialised matrices.
-    pub(super) fn scratch<T: Element>(&self, compact: Compact) -> Result<Held<T>> {
+    pub(super) fn scratch<T: Element>(&self, compact: Compact) -> Result<Held<'static, T>> {
         let memory = self.allocate::<T>(compact.len)?;
-        Ok(Held { mat: compact.at(memory.address()), _memory: Some(memory.into()) })
+        Ok(Held::Temporary(Box::new((compact.at(memory.address()), memory))))
     }
 
     /// A column-major copy in the same storage scheme, with any conjugation carried out.
     #[cold]
-    pub(super) fn pack<T: Element>(&self, mat: Mat<T>) -> Result<Held<T>> {
+    pub(super) fn pack<T: Element>(&self, mat: &Mat<T>) -> Result<Held<'static, T>> {
         let distinct = mat.without_repeats();
-        let mut packed = self.scratch(Compact::like(Layout { conj: false, ..distinct.layout }))?;
-        self.copy(distinct, *packed)?;
-        if distinct.count() < mat.count() {
-            packed.mat.layout.batch = mat.layout.batch;
-        }
+        let compact = Compact::like(Layout { conj: false, ..distinct.layout });
+        let batch =
+            if distinct.count() < mat.count() { mat.layout.batch } else { compact.layout.batch };
+        let packed =
+            self.scratch(Compact { layout: Layout { batch, ..compact.layout }, ..compact })?;
+        self.copy(distinct, packed.without_repeats())?;
         Ok(packed)
     }
 }

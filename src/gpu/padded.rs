@@ -11,7 +11,7 @@ use crate::{Result, Scalar};
 impl Call<'_> {
     pub(super) fn multiply_padded<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         let Product { alpha, beta, c, .. } = product;
-        let (a, b) = (self.padded(product.a)?, self.padded(product.b)?);
+        let (a, b) = (self.padded(&product.a)?, self.padded(&product.b)?);
         if is_aligned_to(PADDING, &c) {
             return self.multiply_in_cublas(&Product { a: *a, b: *b, ..product });
         }
@@ -21,13 +21,13 @@ impl Call<'_> {
         self.combine(alpha, Some(unscaled.block(0..c.rows(), 0..c.cols())), beta, None, c)
     }
 
-    fn padded<T: Scalar>(&self, mat: Mat<T>) -> Result<Held<T>> {
-        if is_aligned_to(PADDING, &mat) {
-            return Ok(mat.into());
+    fn padded<'m, T: Scalar>(&self, mat: &'m Mat<T>) -> Result<Held<'m, T>> {
+        if is_aligned_to(PADDING, mat) {
+            return Ok(Held::Borrowed(mat));
         }
-        let copy = self.padded_room(&mat)?;
+        let copy = self.padded_room(mat)?;
         let ((rows, cols), (all_rows, all_cols)) = (mat.layout.shape(), copy.layout.shape());
-        self.copy(mat, copy.block(0..rows, 0..cols))?;
+        self.copy(*mat, copy.block(0..rows, 0..cols))?;
         for margin in [copy.block(rows..all_rows, 0..cols), copy.block(0..all_rows, cols..all_cols)]
         {
             if !margin.layout.is_empty() {
@@ -38,7 +38,7 @@ impl Call<'_> {
     }
 
     /// An uninitialised matrix with padded dimensions.
-    fn padded_room<T: Scalar>(&self, mat: &Mat<T>) -> Result<Held<T>> {
+    fn padded_room<T: Scalar>(&self, mat: &Mat<T>) -> Result<Held<'static, T>> {
         let [rows, cols] = [mat.rows(), mat.cols()].map(|len| len.next_multiple_of(PADDING));
         self.scratch(Compact::oriented_as(&mat.layout, Layout::column_major(rows, cols, 1)))
     }

@@ -49,6 +49,9 @@ impl Role {
 
 /// Something done to each operand of an operation, whatever its element type.
 pub(crate) trait Visitor<'a> {
+    /// Whether it moves operands to other memory.
+    const MOVES: bool = false;
+
     fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, role: Role) -> Result<()>;
 
     /// The memory behind a coefficient, which is only read.

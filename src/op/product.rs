@@ -76,12 +76,13 @@ impl<'a, T: Scalar> Product<'a, T> {
         }
     }
 
-    pub(super) fn visit(&mut self, visitor: &mut impl Visitor<'a>) -> Result<()> {
+    pub(super) fn visit<V: Visitor<'a>>(&mut self, visitor: &mut V) -> Result<()> {
         visitor.coefficient(self.alpha.homes)?;
         visitor.coefficient(self.beta.homes)?;
         // A B that is A's transpose stays so, which saves a copy and lets engines recognise a square.
         let (a, b) = (self.a.mat, self.b.mat);
-        let is_transpose = a.origin == b.origin
+        let is_transpose = V::MOVES
+            && a.origin == b.origin
             && !self.a.place.is_list()
             && Layout { conj: b.layout.conj, ..a.layout.transposed() } == b.layout;
         visitor.operand(&mut self.a, Role::Read)?;

@@ -27,11 +27,11 @@ pub fn multiply<H: Element, O: Element>(
 ) -> Result<()> {
     let (a, b, c) = if prefers_transpose(&c.layout) { (b.t(), a.t(), c.t()) } else { (a, b, c) };
     let [m, n, k] = [c.rows(), c.cols(), a.cols()].map(|size| size as i64);
-    let (a, b, input) = (call.flagged(a)?, call.flagged(b)?, data_type::<H>());
+    let (a, b, input) = (call.flagged(&a)?, call.flagged(&b)?, data_type::<H>());
     let (sum, algorithm) =
         (cublasComputeType_t::CUBLAS_COMPUTE_32F, cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT);
     // SAFETY: device operands of the types named, whose sizes fit.
-    call.with_column_major(c, Role::scaled_by(Some(beta)), |c| unsafe {
+    call.with_column_major(&c, Role::scaled_by(Some(beta)), |c| unsafe {
         invoke!(
             call.cublas(),
             cublasGemmEx_64(

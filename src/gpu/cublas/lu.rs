@@ -23,7 +23,7 @@ pub fn factorize<T: Scalar>(
     pivots: *mut u32,
     status: *mut u32,
 ) -> Result<()> {
-    call.with_column_major(a, Role::Update, |a| {
+    call.with_column_major(&a, Role::Update, |a| {
         let ([n, ld, count], table) =
             (narrow([a.mat.rows(), a.ld as usize, a.mat.count()])?, call.table(*a.mat)?);
         // SAFETY: device operands whose sizes fit.
@@ -43,8 +43,8 @@ pub fn solve<T: Scalar>(
         (true, false) => (TRANSPOSE, lu),
         (false, _) => (AS_IS, lu),
     };
-    let lu = call.column_major(lu)?;
-    call.with_column_major(b, Role::Update, |b| {
+    let lu = call.column_major(&lu)?;
+    call.with_column_major(&b, Role::Update, |b| {
         let [n, columns, lda, ldb, count] =
             narrow([b.mat.rows(), b.mat.cols(), lu.ld as usize, b.ld as usize, b.mat.count()])?;
         let (at, bt, mut bad_argument) = (call.table(*lu.mat)?, call.table(*b.mat)?, 0);
@@ -76,8 +76,8 @@ pub fn invert<T: Scalar>(
     inverse: Mat<T>,
     status: *mut u32,
 ) -> Result<()> {
-    let lu = call.column_major(lu)?;
-    call.with_column_major(inverse, Role::Update, |c| {
+    let lu = call.column_major(&lu)?;
+    call.with_column_major(&inverse, Role::Update, |c| {
         let [n, lda, ldc, count] =
             narrow([c.mat.rows(), lu.ld as usize, c.ld as usize, c.mat.count()])?;
         let (at, ct) = (call.table(*lu.mat)?, call.table(*c.mat)?);

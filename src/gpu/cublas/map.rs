@@ -20,8 +20,8 @@ pub fn combine<T: Scalar>(
     // A B that is not read need not be packed.
     let b = b.filter(|_| beta != T::ZERO);
     if n == 1 && b.is_none() && beta == T::ONE {
-        let (alpha, x) = (Aligned(alpha), call.strided(a)?);
-        return call.with_strided(c, Role::Update, |y| {
+        let (alpha, x) = (Aligned(alpha), call.strided(&a)?);
+        return call.with_strided(&c, Role::Update, |y| {
             // SAFETY: both are device vectors of this length.
             unsafe { routine!(call, axpy(m, alpha.ptr(), x.ptr(), x.inc, y.ptr(), y.inc)) }
         });
@@ -31,9 +31,9 @@ pub fn combine<T: Scalar>(
     }
     let role = if b.is_some() { Role::Overwrite } else { Role::scaled_by(Some(beta)) };
     let (alpha, beta) = (Aligned(alpha), Aligned(beta));
-    let (a, b) = (call.flagged(a)?, b.map(|b| call.flagged(b)).transpose()?);
-    call.with_column_major(c, role, |c| {
-        let b = b.as_ref().unwrap_or(&c);
+    let (a, b) = (call.flagged(&a)?, b.as_ref().map(|b| call.flagged(b)).transpose()?);
+    call.with_column_major(&c, role, |c| {
+        let b = b.as_ref().unwrap_or(c);
         // SAFETY: all are device matrices of this shape, and geam allows B to be C.
         unsafe {
             routine!(
@@ -60,7 +60,7 @@ pub fn combine<T: Scalar>(
 pub fn scale<T: Scalar>(call: &Call, alpha: T, x: Mat<T>) -> Result<()> {
     let alpha = Aligned(alpha);
     // SAFETY: a device vector of this length.
-    call.with_strided(x, Role::Update, |x| unsafe {
+    call.with_strided(&x, Role::Update, |x| unsafe {
         routine!(call, scal(x.mat.rows(), alpha.ptr(), x.ptr(), x.inc))
     })
 }
@@ -69,8 +69,8 @@ pub fn scale<T: Scalar>(call: &Call, alpha: T, x: Mat<T>) -> Result<()> {
 pub fn scale_rows<T: Scalar>(call: &Call, x: Mat<T>, a: Mat<T>, c: Mat<T>) -> Result<()> {
     let (side, a, c) =
         if prefers_transpose(&c.layout) { (RIGHT, a.t(), c.t()) } else { (LEFT, a, c) };
-    let ((m, n), x, a) = (c.layout.shape(), call.strided(x)?, call.column_major(a)?);
-    call.with_column_major(c, Role::Overwrite, |c| {
+    let ((m, n), x, a) = (c.layout.shape(), call.strided(&x)?, call.column_major(&a)?);
+    call.with_column_major(&c, Role::Overwrite, |c| {
         // SAFETY: device operands whose sizes fit.
         unsafe { routine!(call, dgmm(side, m, n, a.ptr(), a.ld, x.ptr(), x.inc, c.ptr(), c.ld)) }
     })
@@ -105,9 +105,9 @@ fn with_pair<T: Scalar>(
     call: &Call,
     x: Mat<T>,
     y: Mat<T>,
-    update: impl FnOnce(usize, Strided<T>, Strided<T>) -> Result<()>,
+    update: impl FnOnce(usize, &Strided<T>, &Strided<T>) -> Result<()>,
 ) -> Result<()> {
-    call.with_strided(x, Role::Update, |x| {
-        call.with_strided(y, Role::Update, |y| update(x.mat.rows(), x, y))
+    call.with_strided(&x, Role::Update, |x| {
+        call.with_strided(&y, Role::Update, |y| update(x.mat.rows(), x, y))
     })
 }

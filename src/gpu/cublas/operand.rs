@@ -28,7 +28,7 @@ impl<T> Aligned<T> {
 }
 
 /// The leading dimension, if `layout` is column-major BLAS storage. Conjugation is not considered.
-#[inline(always)]
+#[inline]
 fn leading_dimension(layout: &Layout) -> Option<i64> {
     let Layout { rows, cols, below, above, .. } = *layout;
     let (least, ld) = match layout.storage() {
@@ -44,44 +44,66 @@ fn leading_dimension(layout: &Layout) -> Option<i64> {
 }
 
 /// Whether cuBLAS can read `layout` as it is, with no flag.
-#[inline(always)]
+#[inline]
 pub fn is_column_major(layout: &Layout) -> bool {
     !layout.conj && leading_dimension(layout).is_some()
 }
 
 /// Whether cuBLAS can read `layout` as it is, given a transposition flag.
-#[inline(always)]
+#[inline]
 pub fn is_addressable(layout: &Layout) -> bool {
     is_column_major(layout) || leading_dimension(&layout.transposed()).is_some()
 }
 
 /// Whether an output is best handed to cuBLAS as its transpose.
-#[inline(always)]
+#[inline]
 pub fn prefers_transpose(layout: &Layout) -> bool {
     !is_column_major(layout) && is_column_major(&layout.transposed())
 }
 
-/// A matrix in column-major BLAS storage, and the flag that makes it the operand.
-pub struct Stored<T> {
-    pub mat: Held<T>,
+/// A matrix as cuBLAS takes it: column-major BLAS storage, and a flag.
+pub struct Stored<'m, T> {
+    pub mat: Held<'m, T>,
+    /// Whether the storage is that of `mat`'s transpose.
+    is_turned: bool,
     pub flag: cublasOperation_t,
     pub ld: i64,
 }
 
-impl<T: Element> Stored<T> {
-    #[inline(always)]
-    fn new(mat: Held<T>, flag: cublasOperation_t) -> Self {
-        Self { ld: leading_dimension(&mat.layout).expect("the matrix is column-major"), mat, flag }
+impl<'m, T: Element> Stored<'m, T> {
+    /// `mat` as it is, unless it is conjugated or not column-major.
+    #[inline]
+    fn direct(mat: Held<'m, T>) -> Option<Self> {
+        let ld = leading_dimension(&mat.layout).filter(|_| !mat.layout.conj)?;
+        Some(Self { mat, is_turned: false, flag: AS_IS, ld })
+    }
+
+    fn temporary(mat: Held<'m, T>) -> Self {
+        Self::direct(mat).expect("temporary matrices are column-major")
+    }
+
+    /// The memory of `mat`, if that holds its transpose by columns.
+    fn turned(mat: &'m Mat<T>, flag: cublasOperation_t) -> Option<Self> {
+        let ld = leading_dimension(&mat.layout.transposed())?;
+        Some(Self { mat: Held::Borrowed(mat), is_turned: true, flag, ld })
+    }
+
+    /// That of the storage.
+    #[inline]
+    pub fn layout(&self) -> Layout {
+        if self.is_turned { self.mat.layout.transposed() } else { self.mat.layout }
     }
 
     /// The start of the storage, which for a band is before element (0, 0).
+    #[inline]
     pub fn ptr(&self) -> *mut T {
         let banded = self.mat.layout.storage() == Storage::Banded;
-        self.mat.origin.wrapping_sub(if banded { self.mat.layout.above } else { 0 })
+        self.mat.origin.wrapping_sub(if banded { self.layout().above } else { 0 })
     }
 
+    #[inline]
     pub fn fill(&self) -> cublasFillMode_t {
-        if self.mat.layout.is_lower() {
+        if self.layout().is_lower() {
             cublasFillMode_t::CUBLAS_FILL_MODE_LOWER
         } else {
             cublasFillMode_t::CUBLAS_FILL_MODE_UPPER
@@ -102,13 +124,13 @@ impl<T: Element> Stored<T> {
 }
 
 /// A column with a positive stride. Given a negative one, several cuBLAS routines do nothing.
-pub struct Strided<T> {
-    pub mat: Held<T>,
+pub struct Strided<'m, T> {
+    pub mat: Held<'m, T>,
     pub inc: i64,
 }
 
-impl<T: Element> Strided<T> {
-    fn new(mat: Held<T>) -> Self {
+impl<'m, T: Element> Strided<'m, T> {
+    fn new(mat: Held<'m, T>) -> Self {
         Self { inc: if mat.rows() > 1 { mat.layout.rows.stride as i64 } else { 1 }, mat }
     }
 
@@ -134,74 +156,81 @@ pub struct Table<T> {
 
 impl Call<'_> {
     /// An input to a routine that takes no flag for it.
-    #[inline(always)]
-    pub(super) fn column_major<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
-        let mat = if is_column_major(&mat.layout) { Held::from(mat) } else { self.pack(mat)? };
-        Ok(Stored::new(mat, AS_IS))
+    #[inline]
+    pub(super) fn column_major<'m, T: Element>(&self, mat: &'m Mat<T>) -> Result<Stored<'m, T>> {
+        match Stored::direct(Held::Borrowed(mat)) {
+            Some(stored) => Ok(stored),
+            None => self.pack(mat).map(Stored::temporary),
+        }
     }
 
     /// An input to a routine that takes a transposition flag for it.
-    #[inline(always)]
-    pub(super) fn flagged<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
-        let turned = Mat { layout: Layout { conj: false, ..mat.layout.transposed() }, ..mat };
-        if is_column_major(&mat.layout) || !is_column_major(&turned.layout) {
-            return self.column_major(mat);
+    #[inline]
+    pub(super) fn flagged<'m, T: Element>(&self, mat: &'m Mat<T>) -> Result<Stored<'m, T>> {
+        let flag = if mat.layout.conj { ADJOINT } else { TRANSPOSE };
+        match Stored::direct(Held::Borrowed(mat)).or_else(|| Stored::turned(mat, flag)) {
+            Some(stored) => Ok(stored),
+            None => self.pack(mat).map(Stored::temporary),
         }
-        Ok(Stored::new(turned.into(), if mat.layout.conj { ADJOINT } else { TRANSPOSE }))
     }
 
     /// A symmetric or Hermitian input, by whichever triangle needs no packing.
-    pub(super) fn mirrored<T: Element>(&self, mat: Mat<T>) -> Result<Stored<T>> {
-        let other = mat.mirrored_as(mat.layout.structure);
-        self.column_major(if is_column_major(&other.layout) { other } else { mat })
+    pub(super) fn mirrored<'m, T: Element>(&self, mat: &'m Mat<T>) -> Result<Stored<'m, T>> {
+        let is_other_conjugated = mat.layout.conj != (mat.layout.structure == Structure::Hermitian);
+        let other = Stored::turned(mat, AS_IS).filter(|_| !is_other_conjugated);
+        other.map_or_else(|| self.column_major(mat), Ok)
     }
 
-    pub(super) fn strided<T: Element>(&self, mat: Mat<T>) -> Result<Strided<T>> {
-        Ok(Strided::new(if is_forward(&mat.layout) { mat.into() } else { self.pack(mat)? }))
+    pub(super) fn strided<'m, T: Element>(&self, mat: &'m Mat<T>) -> Result<Strided<'m, T>> {
+        Ok(Strided::new(if is_forward(&mat.layout) {
+            Held::Borrowed(mat)
+        } else {
+            self.pack(mat)?
+        }))
     }
 
     /// Lets `write` have `mat`, or a column-major stand-in.
-    #[inline(always)]
+    #[inline]
     pub(super) fn with_column_major<T: Element>(
         &self,
-        mat: Mat<T>,
+        mat: &Mat<T>,
         role: Role,
-        write: impl FnOnce(Stored<T>) -> Result<()>,
+        write: impl FnOnce(&Stored<T>) -> Result<()>,
     ) -> Result<()> {
-        self.with_output(
-            mat,
-            role,
-            is_column_major(&mat.layout),
-            #[inline(always)]
-            |mat| write(Stored::new(mat.into(), AS_IS)),
-        )
+        let output = match Stored::direct(Held::Borrowed(mat)) {
+            Some(stored) => stored,
+            None => Stored::temporary(self.output_for(mat, role)?),
+        };
+        write(&output)?;
+        self.put_back(&output.mat, mat)
     }
 
     /// Lets `write` have the column `mat`, or a stand-in with a positive stride.
     pub(super) fn with_strided<T: Element>(
         &self,
-        mat: Mat<T>,
+        mat: &Mat<T>,
         role: Role,
-        write: impl FnOnce(Strided<T>) -> Result<()>,
+        write: impl FnOnce(&Strided<T>) -> Result<()>,
     ) -> Result<()> {
-        self.with_output(mat, role, is_forward(&mat.layout), |mat| write(Strided::new(mat.into())))
+        let is_usable = is_forward(&mat.layout);
+        let output =
+            Strided::new(if is_usable { Held::Borrowed(mat) } else { self.output_for(mat, role)? });
+        write(&output)?;
+        self.put_back(&output.mat, mat)
     }
 
-    #[inline(always)]
-    fn with_output<T: Element>(
-        &self,
-        mat: Mat<T>,
-        role: Role,
-        usable: bool,
-        write: impl FnOnce(Mat<T>) -> Result<()>,
-    ) -> Result<()> {
-        let output = match role {
-            _ if usable => Held::from(mat),
-            Role::Overwrite => self.scratch(Compact::like(mat.layout))?,
-            _ => self.pack(mat)?,
-        };
-        write(*output)?;
-        if usable { Ok(()) } else { self.copy(*output, mat) }
+    #[cold]
+    fn output_for<T: Element>(&self, mat: &Mat<T>, role: Role) -> Result<Held<'static, T>> {
+        if role == Role::Overwrite {
+            self.scratch(Compact::like(mat.layout))
+        } else {
+            self.pack(mat)
+        }
+    }
+
+    #[inline]
+    fn put_back<T: Element>(&self, output: &Held<T>, mat: &Mat<T>) -> Result<()> {
+        if matches!(output, Held::Temporary(_)) { self.copy(**output, *mat) } else { Ok(()) }
     }
 
     pub(super) fn table<T: Element>(&self, mat: Mat<T>) -> Result<Table<T>> {

@@ -27,7 +27,7 @@ pub fn multiply<T: Scalar>(call: &Call, product: &Product<T>) -> Result<()> {
     } else if update::applies(product) {
         update::multiply(call, &scaling, oriented)
     } else if c.cols() == 1 {
-        call.with_strided(*c, scaling.role, |y| by_vector(call, &scaling, *a, *b, *y.mat, y.inc))
+        call.with_strided(c, scaling.role, |y| by_vector(call, &scaling, a, b, *y.mat, y.inc))
     } else if a.layout.is_mirrored() {
         by_mirrored(call, &scaling, oriented)
     } else {
@@ -38,14 +38,14 @@ pub fn multiply<T: Scalar>(call: &Call, product: &Product<T>) -> Result<()> {
 fn by_vector<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
-    a: Mat<T>,
-    x: Mat<T>,
+    a: &Mat<T>,
+    x: &Mat<T>,
     y: Mat<T>,
     incy: i64,
 ) -> Result<()> {
     let (alpha, beta, x) = (scaling.alpha.ptr(), scaling.beta.ptr(), call.strided(x)?);
     let a = if a.layout.is_mirrored() { call.mirrored(a)? } else { call.flagged(a)? };
-    let (layout, count, incx) = (a.mat.layout, y.count(), x.inc);
+    let (layout, count, incx) = (a.layout(), y.count(), x.inc);
     let (m, n) = layout.shape();
     // SAFETY: device operands whose sizes fit, each in the storage that the routine expects.
     unsafe {
@@ -146,7 +146,7 @@ fn by_vector<T: Scalar>(
 fn by_mirrored<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
-    &Product { a, b, c, .. }: &Product<T>,
+    Product { a, b, c, .. }: &Product<T>,
 ) -> Result<()> {
     let (side, a, b) = if a.layout.is_mirrored() { (LEFT, a, b) } else { (RIGHT, b, a) };
     let (alpha, beta, (m, n)) = (scaling.alpha.ptr(), scaling.beta.ptr(), c.layout.shape());
@@ -196,7 +196,7 @@ fn by_mirrored<T: Scalar>(
 fn general<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
-    &Product { a, b, c, .. }: &Product<T>,
+    Product { a, b, c, .. }: &Product<T>,
 ) -> Result<()> {
     let (alpha, beta) = (scaling.alpha.ptr(), scaling.beta.ptr());
     let (m, n, k, count) = (c.rows(), c.cols(), a.cols(), c.count());

@@ -11,7 +11,7 @@ use crate::op::NormKind;
 use crate::{Result, Scalar};
 
 pub fn dot<T: Scalar>(call: &Call, x: Mat<T>, y: Mat<T>, result: *mut T) -> Result<()> {
-    let (conjugates, y) = (x.layout.conj, call.strided(y)?);
+    let (conjugates, y) = (x.layout.conj, call.strided(&y)?);
     // SAFETY: device vectors of this length, and room for the result.
     reduce(call, x, |n, x| unsafe {
         if conjugates {
@@ -49,7 +49,7 @@ fn reduce<T: Scalar>(
     run: impl FnOnce(usize, Strided<T>) -> Result<()>,
 ) -> Result<()> {
     x.layout.conj = false;
-    let x = call.strided(x)?;
+    let x = call.strided(&x)?;
     // SAFETY: only changes a setting of the handle.
     let set_mode = |mode| unsafe { invoke!(call.cublas(), cublasSetPointerMode_v2(mode)) };
     set_mode(cublasPointerMode_t::CUBLAS_POINTER_MODE_DEVICE)?;

@@ -25,10 +25,10 @@ pub fn apply<T: Scalar>(
     }
     let (side, a, b) =
         if prefers_transpose(&b.layout) { (RIGHT, a.t(), b.t()) } else { (LEFT, a, b) };
-    let (alpha, a, (m, n)) = (Aligned(alpha), call.flagged(a)?, b.layout.shape());
+    let (alpha, a, (m, n)) = (Aligned(alpha), call.flagged(&a)?, b.layout.shape());
     let (alpha, fill, unit) = (alpha.ptr(), a.fill(), a.diagonal());
     // SAFETY: device operands whose sizes fit.
-    call.with_column_major(b, Role::Update, |b| unsafe {
+    call.with_column_major(&b, Role::Update, |b| unsafe {
         if single {
             return routine!(
                 call,
@@ -47,25 +47,24 @@ pub fn apply<T: Scalar>(
 pub fn multiply<T: Scalar>(
     call: &Call,
     alpha: T,
-    &a: &Mat<T>,
+    a: &Mat<T>,
     b: Option<&Mat<T>>,
-    &c: &Mat<T>,
+    c: &Mat<T>,
 ) -> Result<()> {
+    let turned;
     let (side, a, b, c) = if prefers_transpose(&c.layout) {
-        (RIGHT, a.t(), b.map(|b| b.t()), c.t())
+        turned = (a.t(), b.map(|b| b.t()), c.t());
+        (RIGHT, &turned.0, turned.1.as_ref(), &turned.2)
     } else {
-        (LEFT, a, b.copied(), c)
+        (LEFT, a, b, c)
     };
-    let copies = b.is_none() && call.plan().copies_for_trmm(a.rows(), &c);
+    let copies = b.is_none() && call.plan().copies_for_trmm(a.rows(), c);
     let copy = copies.then(|| call.pack(c)).transpose()?;
-    let b = match b.or(copy.as_deref().copied()) {
-        Some(b) => Some(call.column_major(b)?),
-        None => None,
-    };
+    let b = b.or(copy.as_deref()).map(|b| call.column_major(b)).transpose()?;
     let (alpha, a, (m, n)) = (Aligned(alpha), call.flagged(a)?, c.layout.shape());
     let (alpha, fill, unit) = (alpha.ptr(), a.fill(), a.diagonal());
     call.with_column_major(c, if b.is_some() { Role::Overwrite } else { Role::Update }, |c| {
-        let b = b.as_ref().unwrap_or(&c);
+        let b = b.as_ref().unwrap_or(c);
         // SAFETY: device operands whose sizes fit, and trmm allows B to be C.
         unsafe {
             routine!(
@@ -91,10 +90,10 @@ pub fn multiply<T: Scalar>(
 }
 
 fn to_vector<T: Scalar>(call: &Call, kind: TriangularKind, a: Mat<T>, x: Mat<T>) -> Result<()> {
-    let a = call.flagged(a)?;
+    let a = call.flagged(&a)?;
     let (fill, diagonal, n, k) = (a.fill(), a.diagonal(), x.rows(), a.bandwidth());
     // SAFETY: device operands whose sizes fit, each in the storage that the routine expects.
-    call.with_strided(x, Role::Update, |x| unsafe {
+    call.with_strided(&x, Role::Update, |x| unsafe {
         match (kind, a.mat.layout.storage()) {
             (Multiply, Storage::Banded) => {
                 routine!(call, tbmv(fill, a.flag, diagonal, n, k, a.ptr(), a.ld, x.ptr(), x.inc))

@@ -31,12 +31,12 @@ enum Terms {
 }
 
 pub fn multiply<T: Scalar>(call: &Call, scaling: &Scaling<T>, product: &Product<T>) -> Result<()> {
-    let &Product { a: p, b, c, alpha, .. } = product;
+    let Product { a: p, b, c, alpha, .. } = product;
     if c.layout.storage() == Storage::Dense {
-        return ger(call, scaling, p, b.t(), c);
+        return ger(call, scaling, p, &b.t(), c);
     }
     let hermitian = c.layout.structure == Structure::Hermitian;
-    let q = b.mirrored_as(c.layout.structure);
+    let q = &b.mirrored_as(c.layout.structure);
     let fits_alpha = !hermitian || alpha.factor.im() == Element::ZERO;
     let terms = match product.plus_mirror {
         true => Terms::Mirrored,
@@ -53,12 +53,13 @@ pub fn multiply<T: Scalar>(call: &Call, scaling: &Scaling<T>, product: &Product<
 fn ger<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
-    x: Mat<T>,
-    y: Mat<T>,
-    a: Mat<T>,
+    x: &Mat<T>,
+    y: &Mat<T>,
+    a: &Mat<T>,
 ) -> Result<()> {
     let (conjugates, alpha, (m, n)) = (y.layout.conj, scaling.alpha.ptr(), a.layout.shape());
-    let (x, y) = (call.strided(x)?, call.strided(if conjugates { y.conj() } else { y })?);
+    let y = if conjugates { &y.conj() } else { y };
+    let (x, y) = (call.strided(x)?, call.strided(y)?);
     // SAFETY: device operands whose sizes fit.
     call.with_column_major(a, scaling.role, |a| unsafe {
         if conjugates {
@@ -73,8 +74,8 @@ fn by_vectors<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
     mirrored: bool,
-    [x, y]: [Mat<T>; 2],
-    a: Mat<T>,
+    [x, y]: [&Mat<T>; 2],
+    a: &Mat<T>,
 ) -> Result<()> {
     let (alpha, n, x, y) = (scaling.alpha.ptr(), a.rows(), call.strided(x)?, call.strided(y)?);
     let (packed, hermitian) =
@@ -107,20 +108,20 @@ fn by_matrices<T: Scalar>(
     call: &Call,
     scaling: &Scaling<T>,
     terms: Terms,
-    [p, q]: [Mat<T>; 2],
-    c: Mat<T>,
+    [p, q]: [&Mat<T>; 2],
+    c: &Mat<T>,
 ) -> Result<()> {
     let (alpha, beta, (n, k)) = (scaling.alpha.ptr(), scaling.beta.ptr(), p.layout.shape());
     let hermitian = c.layout.structure == Structure::Hermitian;
     if hermitian && scaling.role == Role::Update {
         // cuBLAS lets a NaN in the diagonal's imaginary parts into the real ones.
-        call.clear_imaginary_diagonal(c)?;
+        call.clear_imaginary_diagonal(*c)?;
     }
     // One flag covers both factors.
-    let mirror = |mat: Mat<T>| mat.mirrored_as(c.layout.structure);
+    let mirror = |mat: &Mat<T>| mat.mirrored_as(c.layout.structure);
     let (flag, p, q) = match (is_column_major(&mirror(p).layout), hermitian) {
-        (true, true) => (ADJOINT, mirror(p), mirror(q)),
-        (true, false) => (TRANSPOSE, mirror(p), mirror(q)),
+        (true, true) => (ADJOINT, &mirror(p), &mirror(q)),
+        (true, false) => (TRANSPOSE, &mirror(p), &mirror(q)),
         (false, _) => (AS_IS, p, q),
     };
     let (p, q) = (

@@ -185,6 +185,8 @@ impl Call<'_> {
 }
 
 impl<'a> Visitor<'a> for Staging<'_> {
+    const MOVES: bool = true;
+
     fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, role: Role) -> Result<()> {
         let (side, layout) = (Side::of(operand), operand.mat.layout);
         if side == Side::Device || layout.is_empty() {

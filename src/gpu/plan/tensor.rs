@@ -222,7 +222,7 @@ fn pays_in_rank_k<T: Scalar>(order: usize, k: usize) -> bool {
     match T::KIND {
         _ if order <= 1024 && k >= 256.max(8 * order) => true,
         _ if order < 1024 && k <= 32 => false,
-        _ if k <= 64 => true,
+        _ if k < 64 || (k == 64 && T::KIND != F64) => true,
         F32 | C32 => order <= 1536 || k < 128,
         F64 => order <= 448 || (order <= 1024 && k < 512),
         _ => order <= 400,
