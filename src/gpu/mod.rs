@@ -247,7 +247,14 @@ impl<E: Element> Run for Transfer<'_, E> {
 }
 
 #[cfg(feature = "half")]
-impl<H: Element, O: Element> Run for crate::op::HalfProduct<'_, H, O> {
+impl<H: Element, O: Element> Run for crate::op::HalfProduct<'_, H, O>
+where
+    Self: crate::cpu::Run,
+{
+    fn run_in_tiles(&self, _: &Blas, gpu: &Gpu) -> Option<Result<()>> {
+        host::run_on_cpu_if_too_large(gpu, self)
+    }
+
     fn run(&self, call: &Call) -> Result<()> {
         cublas::half::multiply(call, self.alpha, self.a.mat, self.b.mat, self.beta, self.c.mat)
     }

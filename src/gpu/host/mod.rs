@@ -14,7 +14,10 @@ pub(super) use ferry::Ferry;
 pub(crate) use staging::Staging;
 pub(super) use staging::is_needed;
 pub(super) use tiles::run_in_tiles;
+#[cfg(feature = "half")]
+pub(super) use tiles::run_on_cpu_if_too_large;
 
+use super::Gpu;
 use crate::op::{Home, Operand, Operation, Role, Visitor};
 use crate::{Element, Result};
 
@@ -34,6 +37,11 @@ impl Census {
         let mut census = Self::default();
         { *op }.visit(&mut census).expect("counting cannot fail");
         census
+    }
+
+    /// Whether the stand-ins would leave too little of `gpu`'s memory to temporaries and to others.
+    pub fn exceeds(&self, gpu: &Gpu) -> bool {
+        self.host_bytes > gpu.stream.device().properties().memory_bytes / 4
     }
 }
 

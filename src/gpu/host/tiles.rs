@@ -10,7 +10,7 @@ use std::{panic, thread};
 use super::{Census, Staging};
 use crate::cuda::Allocation;
 use crate::gpu::Gpu;
-use crate::op::{Home, Op, Place, Role, Visitor};
+use crate::op::{Home, Op, Operation, Place, Role, Visitor};
 use crate::{Blas, Error, ErrorKind, Result, Scalar, cpu};
 
 /// The least host data in a panel. With a quarter of this, order 4096 takes up to 40% longer.
@@ -24,6 +24,15 @@ pub fn run_in_tiles<T: Scalar>(blas: &Blas, gpu: &Gpu, op: &Op<T>) -> Option<Res
     (Census::of(op).host_bytes >= 2 * PANEL_BYTES).then(|| tiler.run(*op))
 }
 
+/// For an operation that cannot be halved. Most use each element once, which the CPU does as fast.
+pub fn run_on_cpu_if_too_large<'a>(
+    gpu: &Gpu,
+    op: &(impl Operation<'a> + cpu::Run),
+) -> Option<Result<()>> {
+    let census = Census::of(op);
+    (census.exceeds(gpu) && !census.uses_gpu_memory).then(|| on_cpu(op))
+}
+
 struct Tiler<'b> {
     blas: &'b Blas,
     gpu: &'b Gpu,
@@ -33,14 +42,11 @@ struct Tiler<'b> {
 impl Tiler<'_> {
     fn run<T: Scalar>(&mut self, op: Op<T>) -> Result<()> {
         let census = Census::of(&op);
-        if census.host_bytes > self.gpu.stream.device().properties().memory_bytes / 4 {
-            if let Some(halves) = op.halves(census.count) {
-                return halves.into_iter().try_for_each(|half| self.run(half));
-            }
-            if !census.uses_gpu_memory {
-                // What cannot be halved uses each element once, which the CPU does as fast.
-                return self.conclude([(op, on_cpu(&op))]);
-            }
+        if let Some(halves) = census.exceeds(self.gpu).then(|| op.halves(census.count)).flatten() {
+            return halves.into_iter().try_for_each(|half| self.run(half));
+        }
+        if let Some(result) = run_on_cpu_if_too_large(self.gpu, &op) {
+            return self.conclude([(op, result)]);
         }
         let most = (census.host_bytes / PANEL_BYTES).min(MOST_PANELS);
         let panels =
@@ -114,7 +120,7 @@ impl Tiler<'_> {
 }
 
 /// For an operation that uses no memory of a GPU.
-fn on_cpu<T: Scalar>(op: &Op<T>) -> Result<()> {
+fn on_cpu(op: &impl cpu::Run) -> Result<()> {
     // SAFETY: its operands are borrowed host memory.
     unsafe { cpu::Run::run(op) }
 }
