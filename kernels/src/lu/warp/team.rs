@@ -42,11 +42,11 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
     /// The team of `thread`, whose `count` is 0 if the batch has no matrix left for it. The whole
     /// warp calls this.
     ///
-    /// One shuffle shows the assembler that branches on the warp's number do not diverge. The other
-    /// hides the lane, so that nothing derived from it stays in a register from an earlier call.
+    /// A shuffle hides the lane, so that nothing derived from it stays in a register from an
+    /// earlier call.
     #[inline(always)]
     pub fn new(thread: H, batch: &Mat<T>) -> Self {
-        let team = thread.shuffle(thread.index() / WARP, 0);
+        let team = thread.warp();
         let matrices = Self::SHAPE.matrices() as usize;
         let first = (thread.block() as usize * TEAMS as usize + team as usize) * matrices;
         Self {
