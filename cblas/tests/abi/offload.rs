@@ -1,6 +1,6 @@
 //! Where calls run, and that they are right on any thread, after a fork and on a failing GPU.
 
-use std::thread;
+use std::{fs, thread};
 
 use ferroblas::Blas;
 
@@ -110,11 +110,16 @@ fn many_threads_share_the_gpu() {
 
 #[test]
 fn children_and_grandchildren_have_threads_of_their_own() {
+    fn starts_threads() {
+        medium();
+        assert_eq!(fs::read_dir("/proc/self/task").unwrap().count(), 1 + 4);
+    }
     alone(&[FOUR_THREADS], || {
         medium();
         forked(|| {
+            starts_threads();
             on_many_threads(medium);
-            forked(medium);
+            forked(starts_threads);
         });
         medium();
     });
