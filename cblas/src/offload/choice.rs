@@ -6,13 +6,16 @@
 use ferroblas::Scalar;
 
 /// Operations a second of one thread, in double precision; single precision is twice as fast.
-const THREAD_RATE: f64 = 40e9;
-/// Operations a second of a GPU.
+/// Each of 16 threads of a server beside an H100 reached 56e9.
+const THREAD_RATE: f64 = 55e9;
+/// Operations a second of a typical GPU. The copies matter far more.
 const GPU_RATE: f64 = 20e12;
 /// The same in double precision, on a GPU made for graphics.
 const SLOW_DOUBLE_RATE: f64 = 0.4e12;
-/// Bytes a second between pageable memory and the GPU.
-const COPY_RATE: f64 = 20e9;
+/// Bytes a second that one thread copies between pageable memory and an H100.
+const THREAD_COPY_RATE: f64 = 8e9;
+/// Bytes a second that any number of threads copy over PCIe 4. PCIe 5 gave 42e9.
+const BUS_RATE: f64 = 25e9;
 /// The fewest seconds that a call has to save. Starting CUDA takes about half a second, and a
 /// program that makes one such call usually makes the fifty that repay it.
 const LEAST_SAVING: f64 = 0.01;
@@ -84,9 +87,11 @@ impl Work {
         let operations = 2.0 * parts * parts * multiplications;
         let is_slow = self.real_bytes == 8 && !machine.has_fast_doubles;
 
-        let on_cpu = operations / (machine.threads as f64 * THREAD_RATE * 8.0 / real_bytes);
+        let threads = machine.threads as f64;
+        let on_cpu = operations / (threads * THREAD_RATE * 8.0 / real_bytes);
         let on_gpu = operations / if is_slow { SLOW_DOUBLE_RATE } else { GPU_RATE };
-        on_cpu - on_gpu - copied * parts * real_bytes / COPY_RATE >= LEAST_SAVING
+        let copying = copied * parts * real_bytes / BUS_RATE.min(threads * THREAD_COPY_RATE);
+        on_cpu - on_gpu - copying >= LEAST_SAVING
     }
 }
 
@@ -133,7 +138,7 @@ mod tests {
 
     #[test]
     fn a_rank_with_one_thread_offloads_sooner() {
-        let update = [2000, 2000, 256];
+        let update = [2000, 2000, 512];
         assert!(repays::<f64>(General, update, 1, H100));
         assert!(!repays::<f64>(General, update, 16, H100));
     }

@@ -26,7 +26,7 @@ fn medium() {
 
 /// Worth a GPU beside one thread.
 fn large() {
-    multiply(640, 640, 640);
+    multiply(780, 780, 780);
 }
 
 #[test]
@@ -138,6 +138,6 @@ fn a_child_forked_after_cuda_started_uses_the_cpu() {
 fn a_child_forked_before_cuda_started_uses_the_gpu() {
     alone(&[("RAYON_NUM_THREADS", "2")], || {
         medium();
-        forked(|| assert!(uses_gpu(|| multiply(860, 860, 860))));
+        forked(|| assert!(uses_gpu(|| multiply(980, 980, 980))));
     });
 }
