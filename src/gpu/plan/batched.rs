@@ -61,10 +61,9 @@ pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<Batche
     let is_scarce =
         m * n * c.count() < device.multiprocessors as usize * results_per_multiprocessor;
     let has_long_rows = a.layout.is_row_major() && k > CUBLAS_GEMV_ROW[size / 8];
-    let is_long =
-        (is_scarce && k > 32) || (n == 1 && (m.min(k) >= CUBLAS_GEMV_ORDER || has_long_rows));
+    let suits_gemv = n == 1 && (m.min(k) >= CUBLAS_GEMV_ORDER || has_long_rows);
     let is_brief = is_brief(product);
-    if is_long && !is_brief {
+    if suits_gemv || (is_scarce && k > 32 && !is_brief) {
         return None;
     }
     let staged = Tiling::TARGET.runs_on(device.capability);
