@@ -7,7 +7,10 @@ use cargo_metadata::{Message, MetadataCommand, Package, Target};
 use xshell::{Shell, cmd};
 
 const LIMIT_BYTES: u64 = 50_000_000;
+/// Its dictionary spans several programs, so what they have in common is stored once.
+const COMPRESSOR: &str = "xz --threads=1 --lzma2=preset=0,dict=64MiB";
 const RUNNER: &str = include_str!("bundle/run");
+const NEED_A_COMPILER: [&str; 2] = ["broken_machines", "compile_fail"];
 /// Marks a directory as one whose contents may be replaced.
 const MARKER: &str = ".ferroblas-bundle";
 
@@ -30,13 +33,13 @@ struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// Other packages' tests need no GPU, and some of them, like `compile_fail`, need a compiler.
+    /// Other packages' tests need no GPU, and neither do those that need a compiler.
     fn if_useful(package: &'a Package, target: &'a Target) -> Option<Self> {
         let name = target.name.as_str();
         let (folder, selection) = match package.name.as_str() {
             _ if target.is_example() => ("examples", vec!["--example", name]),
             "ferroblas" if target.is_bench() => ("benches", vec!["--bench", name]),
-            "ferroblas" if target.is_test() && name != "compile_fail" => {
+            "ferroblas" if target.is_test() && !NEED_A_COMPILER.contains(&name) => {
                 ("tests", vec!["--test", name])
             }
             "ferroblas" if target.is_lib() => ("tests", vec!["--tests"]),
@@ -108,9 +111,9 @@ fn write(dir: &Path, programs: &[Program], executables: &[PathBuf]) -> Result<u6
         println!("{:>5.1} MB  {folder}/{}", megabytes(bytes), target.name);
     }
     // Every program has its own copy of the engines, which together would be over the limit.
-    cmd!(sh, "tar -C {dir} -czf {dir}/bin.tar.gz bin").quiet().run()?;
+    cmd!(sh, "tar -C {dir} -I {COMPRESSOR} -cf {dir}/bin.tar.xz bin").quiet().run()?;
     sh.remove_path(dir.join("bin"))?;
-    Ok(RUNNER.len() as u64 + dir.join("bin.tar.gz").metadata()?.len())
+    Ok(RUNNER.len() as u64 + dir.join("bin.tar.xz").metadata()?.len())
 }
 
 fn megabytes(bytes: u64) -> f64 {
