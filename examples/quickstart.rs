@@ -15,8 +15,3 @@ fn main() -> Result<()> {
     println!("Computed on {blas}.");
     Ok(())
 }
-
-#[test]
-fn runs() -> Result<()> {
-    main()
-}

@@ -34,14 +34,14 @@ pub enum ErrorKind {
     /// A CUDA library, or a function in it, is missing.
     #[error("{0}")]
     Unavailable(String),
-    /// The CUDA driver or cuBLAS reported a failure, possibly of an earlier call.
+    /// The CUDA driver, cuBLAS or NVRTC reported a failure, possibly of an earlier call.
     #[error("{function} failed with code {code}: {message}")]
     Cuda {
         /// The function that reported it.
         function: &'static str,
-        /// Its `CUresult` or `cublasStatus_t`.
+        /// Its `CUresult`, `cublasStatus_t` or `nvrtcResult`.
         code: i64,
-        /// The library's own description.
+        /// The library's own description, and a compiler's messages.
         message: String,
     },
 }

@@ -180,6 +180,10 @@ export! {
     fn cuMemPoolSetAttribute(pool: CUmemoryPool, _which: CUmemPool_attribute, _value: *mut c_void) {
         POOLS.get(pool)?
     }
+    fn cuMemPoolGetAttribute(pool: CUmemoryPool, which: CUmemPool_attribute, value: *mut c_void) {
+        require!(which == CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
+        *value.cast() = POOLS.get(pool).map(|()| (memory::CAPACITY - memory::free_bytes()) as u64)?
+    }
     fn cuMemPoolTrimTo(pool: CUmemoryPool, _kept: usize) { POOLS.get(pool)? }
     fn cuMemAllocFromPoolAsync(
         address: *mut CUdeviceptr, bytes: usize, pool: CUmemoryPool, stream: CUstream,
@@ -225,8 +229,12 @@ export! {
         *function = module.cast()
     }
     fn cuFuncGetAttribute(value: *mut c_int, which: FunctionAttribute, function: CUfunction) {
-        require!(which == FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-        *value = MODULES.get(function).map(|_| 0)?
+        MODULES.get(function)?;
+        *value = match which {
+            FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES => 0,
+            FunctionAttribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK => 1024,
+            _ => refuse!(Unsupported, "{which:?} is not emulated"),
+        }
     }
     fn cuFuncSetAttribute(function: CUfunction, which: FunctionAttribute, bytes: c_int) {
         require!(which == FunctionAttribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);

@@ -10,7 +10,7 @@ use ferroblas_cuda_sys::driver::{
     CUmemPool_attribute, CUmemPoolProps, CUmemoryPool,
 };
 
-use super::driver::{call, release};
+use super::driver::{call, release, unavailable};
 use crate::Result;
 use crate::error::require;
 
@@ -78,6 +78,12 @@ impl Device {
         }
         let count = Self::count()?;
         require!(index < count, "there is no GPU {index}: the machine has {count}");
+        let (major, minor) = driver_version()?;
+        if major < 12 {
+            return Err(unavailable(format_args!(
+                "the NVIDIA driver supports CUDA {major}.{minor}; install one for 12.0 or newer"
+            )));
+        }
         let (mut handle, mut context) = (0, ptr::null_mut());
         // SAFETY: the pointers are to locals.
         unsafe {
@@ -109,6 +115,15 @@ impl Device {
         // SAFETY: the pointers are to locals.
         unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
         Ok(free)
+    }
+
+    /// The bytes that this process's handles, containers and buffers hold, apart from cuBLAS's own.
+    pub fn used_bytes(self) -> Result<usize> {
+        let _current = self.enter()?;
+        let (mut used, attribute) = (0_u64, CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
+        // SAFETY: the pool is never destroyed, and the local has the attribute's type.
+        unsafe { call!(cuMemPoolGetAttribute(self.0.pool, attribute, (&raw mut used).cast())) }?;
+        Ok(used as usize)
     }
 
     /// Returns to the system the freed memory that the pool keeps for later allocations.

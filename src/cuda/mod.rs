@@ -1,7 +1,8 @@
 //! A safe layer over the CUDA driver: devices, streams, events, memory and modules.
 //!
 //! Work is enqueued on a [`Stream`]. A [`Buffer`] remembers the streams that used it, so using it
-//! on another, or dropping it, waits on the device for what came before.
+//! on another, or dropping it, waits on the device for what came before. [`Stream::launch`] runs a
+//! kernel of your own, from a [`Module`], on buffers and on a handle's containers and views.
 //!
 //! ```no_run
 //! use ferroblas::cuda::{Device, Stream};
@@ -22,7 +23,10 @@ mod allocation;
 mod buffer;
 mod device;
 mod driver;
+mod launch;
 mod module;
+#[cfg(feature = "nvrtc")]
+mod nvrtc;
 mod spares;
 mod stream;
 
@@ -30,6 +34,7 @@ pub(crate) use allocation::{Allocation, Intent, Uses};
 pub use buffer::Buffer;
 pub use device::{Device, Properties, driver_version};
 pub(crate) use driver::{missing, release, unavailable};
-pub(crate) use module::Scheduling;
-pub use module::{Argument, Function, Grid, Module};
+pub(crate) use launch::Scheduling;
+pub use launch::{Argument, Grid};
+pub use module::{Function, Module};
 pub use stream::{Event, Stream};

@@ -1,9 +1,9 @@
 //! Lending memory to other code, in order with this crate's own work on it.
 
-use crate::cuda::{Allocation, Intent, Uses};
-use crate::error::require;
+use crate::cuda::{Allocation, Argument, Intent, Uses};
+use crate::error::{invalid, require};
 use crate::form::Dense;
-use crate::op::Operand;
+use crate::op::{Home, Operand};
 use crate::{Blas, Element, IntoView, IntoViewMut, Result};
 
 /// # Other libraries
@@ -48,16 +48,13 @@ impl Blas {
         intent: Intent,
         work: impl FnOnce() -> R,
     ) -> Result<R> {
-        let (home, allocation) = (x.place.home(), x.place.home().allocation());
-        require!(!x.place.is_list(), "x is a list, which has no one address");
-        require!(!x.mat.layout.conj, "x is conjugated, which an address cannot say");
-        require!(!allocation.is_some_and(Allocation::is_pinned), "x is in pinned host memory");
+        let home = addressable_home(x)?;
         require!(
             home.device() == self.device(),
             "x is on {} but the handle is on {self}",
             home.owner()
         );
-        let declare = || match allocation.zip(self.stream()) {
+        let declare = || match home.allocation().zip(self.stream()) {
             Some((memory, stream)) => Uses::from_iter([(memory, intent)]).order(stream, || Ok(())),
             None => Ok(()),
         };
@@ -66,4 +63,36 @@ impl Blas {
         // No lock is held meanwhile, so many other readers may have displaced this one's record.
         declare().map(|()| result)
     }
+}
+
+impl<'a> Argument<'a> {
+    /// A pointer to the first element of a container or a view on a GPU, which the kernel only
+    /// reads through. Pass its [`strides`](crate::View::strides) too, unless the kernel knows them.
+    pub fn view<T: Element, F: Dense>(x: impl IntoView<T, F> + 'a) -> Result<Self> {
+        Self::operand(x.into_view().named("the argument"), Intent::Read)
+    }
+
+    /// As [`view`](Self::view), but the kernel may write too.
+    pub fn view_mut<T: Element, F: Dense>(x: impl IntoViewMut<T, F> + 'a) -> Result<Self> {
+        Self::operand(x.into_view_mut().named("the argument"), Intent::Write)
+    }
+
+    fn operand<T: Element>(x: Operand<'a, T>, intent: Intent) -> Result<Self> {
+        let home = addressable_home(x)?;
+        let device = home.device().ok_or_else(|| invalid!("{} is on the CPU", x.name))?;
+        let memory = home.allocation().map(|allocation| (allocation, intent));
+        Ok(Self::pointer(x.mat.origin.cast(), device, memory))
+    }
+}
+
+/// Where `x` is, if an address and strides are all that other code needs to know of it.
+fn addressable_home<T: Element>(x: Operand<'_, T>) -> Result<Home<'_>> {
+    let (name, home) = (x.name, x.place.home());
+    require!(!x.place.is_list(), "{name} is a list, which has no one address");
+    require!(!x.mat.layout.conj, "{name} is conjugated, which an address cannot say");
+    require!(
+        !home.allocation().is_some_and(Allocation::is_pinned),
+        "{name} is in pinned host memory"
+    );
+    Ok(home)
 }

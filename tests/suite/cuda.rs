@@ -1,41 +1,12 @@
 //! The safe layer over the CUDA driver.
 
-use std::ffi::CStr;
 use std::time::{Duration, Instant};
 
-use ferroblas::cuda::{Argument, Buffer, Device, Grid, Module, Stream, driver_version};
+use ferroblas::cuda::{Buffer, Device, Stream, driver_version};
 use ferroblas::{Blas, ErrorKind};
 
 use crate::harness::{Engine, Result, Suite, Test, check_all, tests};
 use crate::ordering::delay;
-
-/// `to[i] = from[i] + addend` for each thread i.
-const ADD: &CStr = c"
-.version 7.0
-.target sm_75
-.address_size 64
-
-.visible .entry add(.param .u64 from, .param .u32 addend, .param .u64 to)
-{
-    .reg .u32 %block, %size, %index, %addend, %value;
-    .reg .u64 %from, %to, %offset;
-
-    mov.u32 %block, %ctaid.x;
-    mov.u32 %size, %ntid.x;
-    mov.u32 %index, %tid.x;
-    mad.lo.u32 %index, %block, %size, %index;
-    mul.wide.u32 %offset, %index, 4;
-    ld.param.u64 %from, [from];
-    ld.param.u32 %addend, [addend];
-    ld.param.u64 %to, [to];
-    add.u64 %from, %from, %offset;
-    add.u64 %to, %to, %offset;
-    ld.u32 %value, [%from];
-    add.u32 %value, %value, %addend;
-    st.u32 [%to], %value;
-    ret;
-}
-";
 
 pub fn register(suite: &mut Suite) {
     tests!(suite, "cuda", Engine::is_any, handle_describes_itself);
@@ -50,19 +21,18 @@ pub fn register(suite: &mut Suite) {
         out_of_memory,
         drop_after_use_on_another_stream,
     );
-    tests!(suite, "cuda", |engine| engine == Engine::Gpu, launch, bad_modules);
 }
 
-fn stream(test: &Test) -> &'static Stream {
+pub fn stream(test: &Test) -> &'static Stream {
     test.blas().stream().expect("the engine has a stream")
 }
 
-fn download(stream: &Stream, buffer: &Buffer<u32>) -> Result<Vec<u32>> {
+pub fn download(stream: &Stream, buffer: &Buffer<u32>) -> Result<Vec<u32>> {
     let mut elements = vec![u32::MAX; buffer.len()];
     Ok(stream.download(buffer, &mut elements).map(|()| elements)?)
 }
 
-fn counting(stream: &Stream, len: u32) -> Result<Buffer<u32>> {
+pub fn counting(stream: &Stream, len: u32) -> Result<Buffer<u32>> {
     let mut buffer = stream.zeros(len as usize)?;
     Ok(stream.upload(&(0..len).collect::<Vec<_>>(), &mut buffer).map(|()| buffer)?)
 }
@@ -172,44 +142,5 @@ fn drop_after_use_on_another_stream(test: &Test) -> Result<()> {
         let _reuse = first.zeros::<u32>(5000)?;
         check_all(&download(&first, &to)?, |at| at as u32)?;
     }
-    Ok(())
-}
-
-fn launch(test: &Test) -> Result<()> {
-    let (stream, other) = (stream(test), Stream::new(Device::get(0)?)?);
-    // The function keeps its module loaded.
-    let add = Module::load(stream.device(), ADD)?.function("add")?;
-    let (from, mut to) = (counting(&other, 3 * 64)?, other.zeros::<u32>(3 * 64)?);
-    let arguments = [Argument::input(&from), Argument::value(&5_u32), Argument::output(&mut to)];
-    // SAFETY: those are the kernel's parameters, and no grid that runs has more threads than the
-    // buffers have elements.
-    let run = |grid| unsafe { stream.launch(&add, grid, &arguments) };
-
-    let error = run(Grid::linear(1, 2048)).unwrap_err();
-    assert!(
-        matches!(error.kind(), ErrorKind::Cuda { function: "cuLaunchKernelEx", .. }),
-        "{error}"
-    );
-    delay(test, test.blas())?;
-    run(Grid {
-        shared_bytes: stream.device().properties().max_shared_bytes,
-        ..Grid::linear(3, 64)
-    })?;
-    check_all(&download(&other, &to)?, |at| at as u32 + 5)
-}
-
-fn bad_modules(_: &Test) -> Result<()> {
-    let device = Device::get(0)?;
-    let misspelt =
-        std::ffi::CString::new(ADD.to_str()?.replace("%value, %addend", "%value, %nowhere"))?;
-    let error = Module::load(device, &misspelt).unwrap_err().to_string();
-    assert!(error.contains("%nowhere"), "the compiler's text is missing from: {error}");
-    assert_eq!(
-        Module::load(device, c"\x7fELF").unwrap_err().to_string(),
-        "a module must be PTX text"
-    );
-
-    let error = Module::load(device, ADD)?.function("subtract").unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::Cuda { code: 500, .. }), "{error}");
     Ok(())
 }

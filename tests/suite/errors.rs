@@ -23,7 +23,7 @@ pub fn register(suite: &mut Suite) {
 
 /// Checks for an argument error with this text, blamed on the routine that the text starts with.
 #[track_caller]
-fn refused<R>(result: ferroblas::Result<R>, text: &str) {
+pub fn refused<R>(result: ferroblas::Result<R>, text: &str) {
     let Err(error) = result else { panic!("accepted, expected: {text}") };
     assert_eq!(error.to_string(), text);
     assert!(matches!(error.kind(), ErrorKind::Argument(_)), "{text} is of another kind");

@@ -5,7 +5,7 @@ use ferroblas_testkit::strategy::Values;
 use proptest::strategy::Strategy;
 
 use crate::harness::{Case, Engine, Listing, Place, Result, Style, Suite, Test};
-use crate::harness::{check_all, ensure, run_alone, skip, tests};
+use crate::harness::{check_all, ensure, skip, tests};
 use crate::large::enlarge;
 use crate::routines;
 
@@ -67,32 +67,30 @@ fn operands_larger_than_the_gpu(test: &Test) -> Result<()> {
 /// With less and less room, a call in tiles is first right and then changes nothing. In between, some
 /// tiles fit and others do not.
 fn a_full_gpu_loses_nothing(test: &Test) -> Result<()> {
-    if !test.is_alone {
-        // The new process has to find no GPU, and install the emulator itself.
-        return run_alone(&test.name, &[("FERROBLAS_CUDA_DIR", "")]);
-    }
-    let (blas, rows, cols) = (test.blas(), 4096, 4104);
-    let device = blas.device().expect("the handle is on a GPU");
-    let values = Vec::from_iter((0..2 * rows).map(|at| at as f64));
-    let a = MatRef::from_slice(&values, (rows, 2))?;
-    let b = MatRef::from_strided(&[1.0], (2, cols), (0, 0))?;
-    let attempt = |blas: &Blas| -> Result<bool> {
-        let mut c = vec![1.0; rows * cols];
-        match blas.gemm(1.0, a, b, 2.0, MatMut::from_slice(&mut c, (rows, cols))?) {
-            Ok(()) => check_all(&c, |at| (2 * (at % rows) + rows + 2) as f64).map(|()| true),
-            Err(error) => {
-                ensure!(matches!(error.kind(), ErrorKind::OutOfMemory { .. }), "{error}");
-                check_all(&c, |_| 1.0).map(|()| false)
+    test.alone(|| {
+        let (blas, rows, cols) = (test.blas(), 4096, 4104);
+        let device = blas.device().expect("the handle is on a GPU");
+        let values = Vec::from_iter((0..2 * rows).map(|at| at as f64));
+        let a = MatRef::from_slice(&values, (rows, 2))?;
+        let b = MatRef::from_strided(&[1.0], (2, cols), (0, 0))?;
+        let attempt = |blas: &Blas| -> Result<bool> {
+            let mut c = vec![1.0; rows * cols];
+            match blas.gemm(1.0, a, b, 2.0, MatMut::from_slice(&mut c, (rows, cols))?) {
+                Ok(()) => check_all(&c, |at| (2 * (at % rows) + rows + 2) as f64).map(|()| true),
+                Err(error) => {
+                    ensure!(matches!(error.kind(), ErrorKind::OutOfMemory { .. }), "{error}");
+                    check_all(&c, |_| 1.0).map(|()| false)
+                }
             }
+        };
+        let mut outcomes = vec![attempt(blas)?];
+        // The first tile has 72 MiB of C, and the second 56.
+        let mut others = Vec::<Vector<f32>>::new();
+        for room in [64 << 20, 32 << 20, 0] {
+            others.push(blas.zeros((device.free_bytes()? - room) / size_of::<f32>())?);
+            outcomes.push(attempt(blas)?);
         }
-    };
-    let mut outcomes = vec![attempt(blas)?];
-    // The first tile has 72 MiB of C, and the second 56.
-    let mut others = Vec::<Vector<f32>>::new();
-    for room in [64 << 20, 32 << 20, 0] {
-        others.push(blas.zeros((device.free_bytes()? - room) / size_of::<f32>())?);
-        outcomes.push(attempt(blas)?);
-    }
-    ensure!(outcomes == [true, true, false, false], "{outcomes:?}");
-    Ok(())
+        ensure!(outcomes == [true, true, false, false], "{outcomes:?}");
+        Ok(())
+    })
 }

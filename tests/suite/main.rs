@@ -13,7 +13,7 @@
 //! | `FERROBLAS_SEED` | picks other random cases; the default is 0 |
 //! | `FERROBLAS_CASES` | sets the number of cases for each routine and type |
 //!
-//! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu::`.
+//! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu:: --skip faulting`.
 
 mod coefficient;
 mod cpu;
@@ -21,9 +21,11 @@ mod cuda;
 mod edge_cases;
 mod errors;
 mod factorization;
+mod faults;
 mod harness;
 mod host;
 mod interop;
+mod kernels;
 mod large;
 mod level2;
 mod ordering;
@@ -43,8 +45,10 @@ fn main() -> ExitCode {
         edge_cases::register(suite);
         errors::register(suite);
         factorization::register(suite);
+        faults::register(suite);
         host::register(suite);
         interop::register(suite);
+        kernels::register(suite);
         large::register(suite);
         level2::register(suite);
         ordering::register(suite);

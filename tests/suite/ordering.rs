@@ -1,6 +1,7 @@
 //! Memory that several streams or threads use. Only a real GPU can get the order wrong; the other
 //! engines still check the bookkeeping.
 
+use std::sync::Mutex;
 use std::thread;
 
 use ferroblas::{Blas, MatList, Vector};
@@ -8,6 +9,8 @@ use ferroblas::{Blas, MatList, Vector};
 use crate::harness::{Context, Engine, Result, Suite, Test, catching_panics, check_all, tests};
 
 const LEN: usize = 5000;
+/// More than an allocation remembers as its readers.
+const THREADS: usize = 16;
 
 pub fn register(suite: &mut Suite) {
     tests!(
@@ -116,23 +119,31 @@ fn containers_outlive_their_handle(test: &Test) -> Result<()> {
 }
 
 fn threads_share_a_handle(test: &Test) -> Result<()> {
-    in_threads(test, &[test.blas(); 4])
+    in_threads(test, &[test.blas(); THREADS])
 }
 
 fn threads_have_a_handle_each(test: &Test) -> Result<()> {
-    let handles = (0..4).map(|_| test.engine.new_blas()).collect::<Result<Vec<_>, _>>()?;
-    in_threads(test, &handles.iter().collect::<Vec<_>>())
+    let check = || {
+        let handles =
+            (0..THREADS).map(|_| test.engine.new_blas()).collect::<Result<Vec<_>, _>>()?;
+        in_threads(test, &handles.iter().collect::<Vec<_>>())
+    };
+    // So many handles take most of the emulator's memory.
+    if test.engine.is_emulated() { test.alone(check) } else { check() }
 }
 
-/// Has each thread mix cuBLAS, own kernels and transfers, on its own data and on a shared matrix.
+/// Has each thread mix cuBLAS, own kernels and transfers, on its own data, on a matrix that all
+/// read, and on a vector that all add to.
 fn in_threads(test: &Test, handles: &[&Blas]) -> Result<()> {
-    let (n, rounds) = (24, test.cases());
+    let (n, rounds) = (24, test.cases().div_ceil(4));
     let ones = handles[0].matrix(n, n, &vec![1.0; n * n])?;
+    let tally = Mutex::new(handles[0].zeros::<f64, _>(n)?);
     let work = |blas: &Blas, scale: f64| {
         for round in 1..=rounds {
             let value = scale * f64::from(round);
             let (b, mut c) = (vec![value; n * n], blas.zeros((n, n))?);
             blas.gemm(1.0, &ones, ferroblas::MatRef::from_slice(&b, (n, n))?, 0.0, &mut c)?;
+            blas.axpy(1.0, ones.col(0), &mut *tally.lock().unwrap())?;
             check_all(&c.to_vec()?, |_| value * n as f64).context("gemm")?;
             check_all(&[blas.asum(&filled(blas, value)?)?], |_| value * LEN as f64)
                 .context("asum")?;
@@ -142,10 +153,12 @@ fn in_threads(test: &Test, handles: &[&Blas]) -> Result<()> {
     thread::scope(|scope| {
         let start = |index: usize| {
             scope.spawn(move || {
-                catching_panics(|| work(handles[index], 1000.0_f64.powi(index as i32)))
+                catching_panics(|| work(handles[index], 1024.0_f64.powi(index as i32)))
             })
         };
         let threads: Vec<_> = (0..handles.len()).map(start).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("panics are caught"))
-    })
+    })?;
+    let additions = f64::from(rounds) * handles.len() as f64;
+    check_all(&tally.into_inner()?.to_vec()?, |_| additions).context("the shared vector")
 }

@@ -132,6 +132,16 @@ impl Test {
         self.engine.blas()
     }
 
+    /// Runs `check` in a process that runs nothing else, and that has to end in success.
+    pub fn alone(&self, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.is_alone {
+            return check();
+        }
+        // The new process has to find no GPU, and install the emulator itself.
+        let variables = self.engine.is_emulated().then_some(("FERROBLAS_CUDA_DIR", ""));
+        process::run_alone(&self.name, variables.as_slice())
+    }
+
     /// The number of cases for a routine.
     pub fn cases(&self) -> u32 {
         setting("FERROBLAS_CASES").unwrap_or(self.engine.default_cases())
