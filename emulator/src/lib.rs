@@ -3,7 +3,7 @@
 //! [`launch`] runs one kernel. The crate's dynamic library also stands in for the CUDA driver and
 //! for cuBLAS, so after [`install`] the whole GPU engine of ferroblas runs, unchanged, with no GPU.
 //!
-//! The device has 4 multiprocessors, 4 GiB of memory and compute capability 9.0, unless
+//! The device has 4 multiprocessors, 1 GiB of memory and compute capability 9.0, unless
 //! `FERROBLAS_EMULATOR_CAPABILITY` is `7.5` or `8.0`. New memory is full of NaN. A call that is
 //! refused, or whose kernel faults, says why on standard error and returns an error code; later
 //! calls still work.
