@@ -93,11 +93,28 @@ impl Blas {
         };
 
         let (a, b) = (widen(a), widen(b));
-        let r_phase = phase(if T::IS_COMPLEX || a.abs1() > b.abs1() { a } else { b });
+        let (a_square, sum) = (a.norm_sqr(), a.norm_sqr() + b.norm_sqr());
+        let leader = if T::IS_COMPLEX || a.abs1() > b.abs1() { a } else { b };
+        // Where no square can leave the range, one root serves for all three.
+        if a_square > 1e-100 && sum < 1e100 {
+            let (c, s, r) = if T::IS_COMPLEX {
+                let inverse = 1.0 / (a_square * sum).sqrt();
+                ((a_square * inverse).min(1.0), a * inverse * b.conj(), a * (sum * inverse))
+            } else {
+                let r = sum.sqrt().copysign(leader.re);
+                (a.re / r, b / r, r.into())
+            };
+            return Givens { c: Real::from_f64(c), s: narrow(s), r: narrow(r) };
+        }
+        let r_phase = phase(leader);
         let scale = scale_for(a.abs1().max(b.abs1()));
+        // A subnormal modulus would be rounded, so a has a scale of its own for c.
+        let own_scale = scale_for(a.abs1());
+        let signed_modulus =
+            if T::IS_COMPLEX { modulus(a * own_scale) } else { a.re * own_scale * r_phase.re };
         let (a, b) = (a * scale, b * scale);
         let norm = hypot(modulus(a), modulus(b));
-        let c = if T::IS_COMPLEX { modulus(a) } else { a.re * r_phase.re } / norm;
+        let c = signed_modulus / norm * (scale / own_scale);
         Givens {
             c: Real::from_f64(c),
             s: narrow(r_phase * (b.conj() / norm)),

@@ -13,7 +13,7 @@
 //! | `FERROBLAS_SEED` | picks other random cases; the default is 0 |
 //! | `FERROBLAS_CASES` | sets the number of cases for each routine and type |
 //!
-//! Under compute-sanitizer use `FERROBLAS_CASES=3` and `--skip large --skip cpu:: --skip faulting`.
+//! Under compute-sanitizer use `FERROBLAS_CASES=2` and `--skip cpu:: --skip faulting`.
 
 mod coefficient;
 mod cpu;

@@ -94,6 +94,7 @@ fn rotg<T: Tested>(test: &Test) -> Result<()> {
         pair(-3.0..3.0),
         pair(bottom..top),
         pair(bottom..bottom + 60.0),
+        [number(bottom..bottom + 20.0), number(bottom..0.0)],
         pair(top - 4.0..top),
         number(bottom..top).prop_map(|a| [a, -a]),
     ];
