@@ -137,9 +137,10 @@ impl Test {
         if self.is_alone {
             return check();
         }
-        // The new process has to find no GPU, and install the emulator itself.
-        let variables = self.engine.is_emulated().then_some(("FERROBLAS_CUDA_DIR", ""));
-        process::run_alone(&self.name, variables.as_slice())
+        // The new process has to find no GPU, and install the emulator itself. That takes its device's
+        // memory from glibc, which is told to give large blocks back once they are free.
+        let variables = [("FERROBLAS_CUDA_DIR", ""), ("MALLOC_MMAP_THRESHOLD_", "131072")];
+        process::run_alone(&self.name, if self.engine.is_emulated() { &variables } else { &[] })
     }
 
     /// The number of cases for a routine.
