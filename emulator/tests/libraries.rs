@@ -9,7 +9,9 @@ use ferroblas_cublas_sys::{
     self as cublas, cublasDiagType_t as Diag, cublasFillMode_t as Fill, cublasHandle_t,
     cublasOperation_t as Op, cublasPointerMode_t as PointerMode, cublasStatus_t as Status,
 };
-use ferroblas_cuda_sys::driver::{self, CUfunction_attribute, CUmemoryPool, CUresult, CUstream};
+use ferroblas_cuda_sys::driver::{
+    self, CUfunction_attribute, CUlaunchConfig, CUmemoryPool, CUresult, CUstream,
+};
 use ferroblas_kernels::catalog::{self, Visitor};
 use ferroblas_kernels::{Kernel, Name};
 
@@ -127,20 +129,18 @@ fn modules_come_from_the_catalogue_and_launches_are_checked() {
 
     // The shared memory is refused before the parameter is looked at.
     let (mut parameter, none) = (ptr::null_mut(), ptr::null_mut());
-    let shared = 49 << 10;
-    let launch = call!(driver.cuLaunchKernel(
-        function,
-        1,
-        1,
-        1,
-        32,
-        1,
-        1,
-        shared,
-        STREAM,
-        &mut parameter,
-        none
-    ));
+    let config = CUlaunchConfig {
+        gridDimX: 1,
+        gridDimY: 1,
+        gridDimZ: 1,
+        blockDimX: 32,
+        blockDimY: 1,
+        blockDimZ: 1,
+        sharedMemBytes: 49 << 10,
+        hStream: STREAM,
+        ..Default::default()
+    };
+    let launch = call!(driver.cuLaunchKernelEx(&config, function, &mut parameter, none));
     assert_eq!(launch, CUresult::CUDA_ERROR_INVALID_VALUE);
     let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     ok!(driver.cuFuncSetAttribute(function, limit, 227 << 10));
