@@ -37,5 +37,4 @@ pub(crate) use driver::{missing, release, unavailable};
 pub(crate) use launch::Scheduling;
 pub use launch::{Argument, Grid};
 pub use module::{Function, Module};
-pub(crate) use stream::SparesGuard;
 pub use stream::{Event, Stream};
