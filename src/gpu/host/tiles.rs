@@ -13,7 +13,7 @@ use crate::gpu::Gpu;
 use crate::op::{Home, Op, Operation, Place, Role, Visitor};
 use crate::{Blas, Error, ErrorKind, Result, Scalar, cpu};
 
-/// The least host data in a panel. With a quarter of this, order 4096 takes up to 40% longer.
+/// The least host data in a panel, each of whose copies has to fill and drain the ring of slots.
 const PANEL_BYTES: usize = 64 << 20;
 /// With more, the first and the last copy hardly show anyway.
 const MOST_PANELS: usize = 16;
