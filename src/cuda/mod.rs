@@ -37,4 +37,5 @@ pub(crate) use driver::{missing, release, unavailable};
 pub(crate) use launch::Scheduling;
 pub use launch::{Argument, Grid};
 pub use module::{Function, Module};
+pub(crate) use stream::SparesGuard;
 pub use stream::{Event, Stream};

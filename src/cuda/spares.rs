@@ -4,6 +4,7 @@
 //! that returns a status or needs a temporary.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// With [`LARGEST`], this bounds what a stream holds back.
@@ -35,9 +36,8 @@ impl Spares {
     }
 
     /// Gives up all of them.
-    pub fn drain(&mut self) -> impl Iterator<Item = u64> {
-        let spares = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
-        spares.drain(..).map(|(address, _)| address)
+    pub fn drain(&self) -> impl Iterator<Item = u64> {
+        mem::take(&mut *self.lock()).into_iter().map(|(address, _)| address)
     }
 
     fn lock(&self) -> MutexGuard<'_, VecDeque<(u64, usize)>> {
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn every_address_comes_back_exactly_once() {
-        let mut spares = Spares::default();
+        let spares = Spares::default();
         assert_eq!(spares.keep(9, LARGEST + 1), Some(9));
         let freed = [1, 2, 3, 4, 5].map(|address| spares.keep(address, 10 * address as usize));
         assert_eq!(freed, [None, None, None, None, Some(1)]);

@@ -138,16 +138,32 @@ impl PartialEq for Stream {
 
 impl Eq for Stream {}
 
+impl Queue {
+    fn free_spares(&self) -> Result<()> {
+        let _current = self.device.enter()?;
+        // SAFETY: the stream is behind every use of them.
+        self.spares.drain().try_for_each(|spare| unsafe { call!(cuMemFreeAsync(spare, self.raw)) })
+    }
+}
+
 impl Drop for Queue {
     fn drop(&mut self) {
-        release(self.device.enter().and_then(|_current| {
-            // SAFETY: this is the last use of the spares and of the handle; the driver finishes
-            // pending work first.
-            unsafe {
-                self.spares.drain().try_for_each(|spare| call!(cuMemFreeAsync(spare, self.raw)))?;
-                if self.owner.is_none() { call!(cuStreamDestroy_v2(self.raw)) } else { Ok(()) }
-            }
-        }));
+        release(self.free_spares());
+        if self.owner.is_none() {
+            // SAFETY: this is the last use of the handle; the driver finishes pending work first.
+            let destroy = |_current| unsafe { call!(cuStreamDestroy_v2(self.raw)) };
+            release(self.device.enter().and_then(destroy));
+        }
+    }
+}
+
+/// Frees a stream's spare memory when dropped. Whatever a stream has read keeps it alive, which can
+/// be long after its last use.
+pub(crate) struct SparesGuard(pub Stream);
+
+impl Drop for SparesGuard {
+    fn drop(&mut self) {
+        release(self.0.0.free_spares());
     }
 }
 

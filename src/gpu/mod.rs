@@ -31,7 +31,7 @@ use mailbox::Mailbox;
 use modules::Functions;
 use plan::Planner;
 
-use crate::cuda::{Allocation, Intent, Stream, Uses, unavailable};
+use crate::cuda::{Allocation, Intent, SparesGuard, Stream, Uses, unavailable};
 use crate::op::{Home, Op, Operand, Operation, Role, Transfer, Visitor};
 use crate::{Blas, Element, Result, Scalar};
 
@@ -57,6 +57,8 @@ struct Resources {
     zeros: Allocation,
     mailbox: Mailbox,
     ferry: RefCell<Ferry>,
+    /// Last, because dropping the others makes spares.
+    _spares: SparesGuard,
 }
 
 impl Gpu {
@@ -82,6 +84,7 @@ impl Gpu {
             zeros: Allocation::zeroed(&stream, call::KEPT_BYTES)?,
             mailbox: Mailbox::new(&stream)?,
             ferry: RefCell::default(),
+            _spares: SparesGuard(stream.clone()),
         };
         Ok(Self {
             planner: Planner { limits, cublas_only, splits: splits && !cublas_only },

@@ -154,7 +154,8 @@ fn memory_stays_flat(test: &Test) -> Result<()> {
             blas.synchronize()?;
             Ok((stream(test).device().used_bytes()?, resident_bytes()?))
         };
-        let (before, after) = (held_after(4)?, held_after(test.cases())?);
+        // A container remembers up to eight streams, so the two counts leave different numbers of them.
+        let (before, after) = (held_after(4)?, held_after(test.cases() | 1)?);
         // A real driver may still count the last handle, whose stream can no longer be waited for.
         let lag = if test.engine.is_emulated() { 0 } else { 96 << 20 };
         ensure!(after.0 <= before.0 + lag, "device memory grew from {} to {}", before.0, after.0);
