@@ -25,11 +25,13 @@ pub fn initialise() -> Result {
         Ok("9.0") | Err(_) => ((9, 0), 227),
         Ok(other) => refuse!(InvalidValue, "the capability is 7.5, 8.0 or 9.0, not {other}"),
     };
-    LIMITS.get_or_init(|| Limits {
-        capability,
-        multiprocessors: 4,
-        shared_bytes: shared_kib << 10,
-    });
+    let multiprocessors = match env::var("FERROBLAS_EMULATOR_MULTIPROCESSORS").map(|it| it.parse())
+    {
+        Err(_) => 4,
+        Ok(Ok(count @ 1..)) => count,
+        Ok(_) => refuse!(InvalidValue, "the number of multiprocessors is a positive integer"),
+    };
+    LIMITS.get_or_init(|| Limits { capability, multiprocessors, shared_bytes: shared_kib << 10 });
     Ok(())
 }
 

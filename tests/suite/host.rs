@@ -2,12 +2,10 @@
 
 use ferroblas::{Blas, Complex64, ErrorKind, MatMut, MatRef, Vector};
 use ferroblas_testkit::strategy::Values;
-use proptest::strategy::Strategy;
 
-use crate::harness::{Case, Engine, Listing, Place, Result, Style, Suite, Test};
+use crate::harness::{Engine, Listing, Place, Result, Style, Suite, Test};
 use crate::harness::{check_all, ensure, skip, tests};
-use crate::large::enlarge;
-use crate::routines;
+use crate::large::add_shape;
 
 /// Routines with m, n, k and a count. The first seven have enough `Complex64` to be cut into tiles.
 const SHAPES: [(&str, [usize; 3], usize); 12] = [
@@ -26,25 +24,14 @@ const SHAPES: [(&str, [usize; 3], usize); 12] = [
 ];
 
 pub fn register(suite: &mut Suite) {
-    for (name, dims @ [m, n, k], count) in SHAPES {
-        let routine = routines::all::<Complex64>().into_iter().find(|routine| routine.name == name);
-        let routine = routine.expect("there is such a routine");
-        suite.add_on(
-            |engine| engine == Engine::Gpu,
-            &format!("host::{name}_{m}x{n}x{k}"),
-            move |test| {
-                let cases = Case::strategy(test.engine, routine.sizes).no_shrink();
-                test.for_all("", 1, cases, |mut case| {
-                    enlarge(&mut case, routine.sizes, Values::Uniform);
-                    (case.dims, case.count, case.style) = (dims, count, Style::Value);
-                    for variation in &mut case.variations {
-                        (variation.sites[0].place, variation.listing) =
-                            (Place::Host, Listing::Strided);
-                    }
-                    routine.check(&case)
-                })
-            },
-        );
+    for shape in SHAPES {
+        let name = |call: &str| format!("host::{call}");
+        add_shape::<Complex64>(suite, name, shape, Values::Uniform, |case| {
+            case.style = Style::Value;
+            for variation in &mut case.variations {
+                (variation.sites[0].place, variation.listing) = (Place::Host, Listing::Strided);
+            }
+        });
     }
     tests!(suite, "host", |engine| engine == Engine::Gpu, operands_larger_than_the_gpu);
     tests!(suite, "host", |engine| engine == Engine::EmulatorCublas, a_full_gpu_loses_nothing);

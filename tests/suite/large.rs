@@ -5,11 +5,10 @@ use std::sync::{Mutex, PoisonError};
 use fastrand::Rng;
 use ferroblas::{Blas, Complex64, Vector};
 use ferroblas_testkit::strategy::{Layout, Values};
-use proptest::strategy::Strategy;
 
 use crate::harness::{Case, Engine, Listing, Place, Result, Sizes, Suite, Test, Tested};
 use crate::harness::{check_all, each_type, ensure, skip, tests};
-use crate::routines::{self, Routine};
+use crate::routines;
 
 /// At least one routine for each operation and structure.
 const ROUTINES: [&str; 29] = [
@@ -70,36 +69,18 @@ pub fn register(suite: &mut Suite) {
     fn of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
         // Integers are summed exactly, where single precision's error bound would hide a lost term.
         let values = if size_of::<T::Real>() == 4 { Values::Integers } else { Values::Uniform };
-        let mut routines = routines::all::<T>();
         for name in ROUTINES {
-            let position = routines.iter().position(|routine| routine.name == name);
-            let routine = routines.swap_remove(position.expect("there is such a routine"));
             suite.add_on(is_fast, &format!("large::{name}::{type_name}"), move |test| {
-                run(test, &routine, values)
+                let routine = routines::named::<T>(name);
+                routine.once(test, &|case| enlarge(case, routine.sizes, values))
             });
         }
-    }
-    fn shapes_of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
-        for (name, dims @ [m, n, k], count) in SHAPES {
-            let routine = routines::all::<T>().into_iter().find(|routine| routine.name == name);
-            let routine = routine.expect("there is such a routine");
-            let name = format!("large::shapes::{name}_{m}x{n}x{k}::{type_name}");
-            suite.add_on(
-                |engine| engine == Engine::Gpu,
-                &name,
-                move |test| {
-                    let cases = Case::strategy(test.engine, routine.sizes).no_shrink();
-                    test.for_all("", 1, cases, |mut case| {
-                        enlarge(&mut case, routine.sizes, Values::Integers);
-                        (case.dims, case.count) = (dims, count);
-                        routine.check(&case)
-                    })
-                },
-            );
+        for shape in SHAPES {
+            let name = |call: &str| format!("large::shapes::{call}::{type_name}");
+            add_shape::<T>(suite, name, shape, Values::Integers, |_| {});
         }
     }
     each_type!(of_type(suite));
-    each_type!(shapes_of_type(suite));
     tests!(suite, "large", Engine::is_any, nrm2_of_many_zeros);
     tests!(suite, "large", Engine::is_real_gpu, axpy_past_32_bits);
     tests!(
@@ -115,15 +96,26 @@ fn is_fast(engine: Engine) -> bool {
     !engine.is_emulated()
 }
 
-/// Checks one case, which is too slow to shrink.
-fn run(test: &Test, routine: &Routine, values: Values) -> Result<()> {
-    test.for_all("", 1, Case::strategy(test.engine, routine.sizes).no_shrink(), |mut case| {
-        enlarge(&mut case, routine.sizes, values);
-        routine.check(&case)
-    })
+/// Adds a test on the GPU of one routine at one size. `name` makes its name from those two.
+pub fn add_shape<T: Tested>(
+    suite: &mut Suite,
+    name: impl Fn(&str) -> String,
+    (routine, dims @ [m, n, k], count): (&'static str, [usize; 3], usize),
+    values: Values,
+    adjust: fn(&mut Case),
+) {
+    let check = move |test: &Test| {
+        let routine = routines::named::<T>(routine);
+        routine.once(test, &|case| {
+            enlarge(case, routine.sizes, values);
+            (case.dims, case.count) = (dims, count);
+            adjust(case);
+        })
+    };
+    suite.add_on(|engine| engine == Engine::Gpu, &name(&format!("{routine}_{m}x{n}x{k}")), check);
 }
 
-pub fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
+fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
     let mut rng = Rng::with_seed(case.seed);
     let is_gpu = case.engine.is_real_gpu();
     let range = match sizes {

@@ -12,8 +12,6 @@
 //! | `FERROBLAS_REQUIRE_GPU=1` | makes a missing GPU a failure |
 //! | `FERROBLAS_SEED` | picks other random cases; the default is 0 |
 //! | `FERROBLAS_CASES` | sets the number of cases for each routine and type |
-//!
-//! Under compute-sanitizer use `FERROBLAS_CASES=2` and `--skip cpu:: --skip faulting`.
 
 mod coefficient;
 mod cpu;
@@ -24,6 +22,7 @@ mod factorization;
 mod faults;
 mod harness;
 mod host;
+mod instances;
 mod interop;
 mod kernels;
 mod large;
@@ -47,6 +46,7 @@ fn main() -> ExitCode {
         factorization::register(suite);
         faults::register(suite);
         host::register(suite);
+        instances::register(suite);
         interop::register(suite);
         kernels::register(suite);
         large::register(suite);

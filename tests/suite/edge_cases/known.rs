@@ -1,11 +1,9 @@
 //! Known inputs and their exact answers, at their own sizes and at sizes that reach tuned kernels.
 
-use std::cell::RefCell;
-
 use ferroblas::{Blas, Complex64, Element, MatRef, Matrix, Singular, View};
 
 use crate::harness::{
-    Context, Engine, Result, Suite, Test, Tested, check_all, ensure, number, tests,
+    Context, Engine, Result, Suite, Test, Tested, check_all, ensure, logged, number, tests,
 };
 
 const ORDERS: [usize; 4] = [1, 8, 32, 70];
@@ -200,7 +198,7 @@ fn multiply_strided<T: Tested>(blas: &Blas, strides: (usize, usize)) -> Result<V
     let (memory, b, mut c) =
         (blas.vector(&elements)?, filled::<T>(blas, 256, 8, 1.0)?, blas.zeros((64, 8))?);
     let a: MatRef<T> = memory.view().strided((64, 256), (strides.0 as isize, strides.1 as isize));
-    let steps = logged(|| blas.gemm(T::ONE, a, &b, T::ZERO, &mut c))?;
+    let steps = logged(|| Ok(blas.gemm(T::ONE, a, &b, T::ZERO, &mut c)?))?;
     check_all(&c.to_vec()?, |at| number((at % 64 * 256) as f64)).map(|()| steps)
 }
 
@@ -213,35 +211,9 @@ fn padded_rows_are_not_copied<T: Tested>(test: &Test) -> Result<()> {
     let steps = multiply_strided::<T>(blas, (1792, 1))?;
     assert!(!steps.iter().any(is_copy), "the view was copied: {steps:?}");
     let a = filled::<T>(blas, 64, 256, 1.0)?;
-    let steps = logged(|| blas.upload(a.t()).map(drop))?;
+    let steps = logged(|| Ok(blas.upload(a.t()).map(drop)?))?;
     assert!(steps.iter().any(is_copy), "the log does not show copies: {steps:?}");
     Ok(())
-}
-
-/// What the crate logs on this thread during `call`, which includes each launch of a kernel.
-fn logged(call: impl FnOnce() -> ferroblas::Result<()>) -> Result<Vec<String>> {
-    thread_local! {
-        static LINES: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
-    }
-    struct Recorder;
-    impl log::Log for Recorder {
-        fn enabled(&self, _: &log::Metadata) -> bool {
-            true
-        }
-        fn log(&self, record: &log::Record) {
-            LINES.with_borrow_mut(|it| {
-                it.iter_mut().for_each(|it| it.push(record.args().to_string()))
-            });
-        }
-        fn flush(&self) {}
-    }
-    // Another test may have done this already.
-    let _ = log::set_logger(&Recorder);
-    log::set_max_level(log::LevelFilter::Trace);
-    LINES.set(Some(Vec::new()));
-    let outcome = call();
-    let lines = LINES.take().unwrap_or_default();
-    Ok(outcome.map(|()| lines)?)
 }
 
 fn broadcast_ones<T: Tested>(test: &Test) -> Result<()> {

@@ -67,6 +67,14 @@ impl Routine {
         })
     }
 
+    /// Checks one random case, which is too slow to shrink, after `adjust` has changed it.
+    pub fn once(&self, test: &Test, adjust: &dyn Fn(&mut Case)) -> Result<()> {
+        test.for_all("", 1, Case::strategy(test.engine, self.sizes).no_shrink(), |mut case| {
+            adjust(&mut case);
+            self.check(&case)
+        })
+    }
+
     pub fn check(&self, case: &Case) -> Result<()> {
         case.report(&self.check)
     }
@@ -96,6 +104,11 @@ pub fn all<T: Tested>() -> Vec<Routine> {
         routines.into_iter().map(move |routine| Routine { module, ..routine })
     };
     modules.into_iter().flat_map(in_module).collect()
+}
+
+/// The one of [`all`] that is called `name`.
+pub fn named<T: Tested>(name: &str) -> Routine {
+    all::<T>().into_iter().find(|routine| routine.name == name).expect("there is such a routine")
 }
 
 pub fn register(suite: &mut Suite) {

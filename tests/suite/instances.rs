@@ -1,0 +1,252 @@
+//! One test for each kernel instance in the catalogue: small calls that launch it, with their
+//! results checked. These are what `run sanitize` gives to compute-sanitizer.
+//!
+//! The calls' sizes follow the number of multiprocessors, so that they take the same paths on the
+//! emulator as on a GPU. `FERROBLAS_EMULATOR_MULTIPROCESSORS=132` confirms that for an H100.
+
+use std::collections::BTreeSet;
+
+use ferroblas::{Blas, Complex32, Complex64, Element};
+use ferroblas_kernels::catalog::{self, Visitor};
+use ferroblas_kernels::{Kernel, Kind, Name};
+use ferroblas_testkit::strategy::{Layout, Nesting, Values};
+use half::{bf16, f16};
+
+use crate::harness::{Case, Engine, Listing, Place, Result, Site, Style, Suite, Test};
+use crate::harness::{bail, check_all, ensure, logged, skip};
+use crate::routines::{self, Routine};
+
+/// Calls with up to this many multiplications are repeated with random layouts and values.
+const LIGHT: usize = 1 << 21;
+/// The most multiplications for each multiprocessor that the emulator is given.
+const EMULATED: usize = 6 << 20;
+
+/// The calls for an instance, on a device with `units` multiprocessors. One has to launch it.
+fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
+    use Kind::{C32, C64, F32};
+    let single = |routine, dims| Call::batch(routine, dims, 1);
+    let gemm = |dims, count| vec![Call::batch("gemm_batched", dims, count)];
+    let trsm = |order, cols, count| Call::batch("trsm_batched", [order, cols, order], count);
+    let getrs = |order, cols, count| Call::batch("getrs_batched", [order, cols, order], count);
+    let lu = |order, count| {
+        let routines = ["getrf_batched", "gesv_batched", "getri_batched", "inverse_batched"];
+        routines.map(|routine| Call::batch(routine, [order, 2, order], count)).into()
+    };
+    let triangle = |order| ["hemv", "trmv"].map(|routine| single(routine, [order, 1, order]));
+    // A complex element takes the room of two real rows on the tensor cores.
+    let rows = |real, complex| if element.is_complex() { complex } else { real };
+
+    match (family, variant) {
+        ("combine", &[walk]) => vec![Call::elementwise("geam", walk)],
+        ("duplicate", &[walk]) => vec![Call::elementwise("copy_matrix", walk)],
+        ("multiply", &[walk]) => vec![Call::elementwise("dgmm", walk)],
+        ("rotate", &[walk]) => vec![Call::elementwise("rot", walk)],
+        ("scale", &[walk]) => vec![Call::elementwise("scal", walk)],
+        ("swap", &[walk]) => vec![Call::elementwise("swap", walk)],
+        ("convert", _) => vec![single("to_dense_triangle", [70, 45, 1])],
+
+        ("dot", _) => vec![single("dotc", [20_011, 1, 1])],
+        ("absolute_sum", _) => vec![single("asum", [20_011, 1, 1])],
+        ("euclidean_norm", _) => vec![single("nrm2", [20_011, 1, 1])],
+        ("search", _) => vec![single("amax", [20_011, 1, 1])],
+
+        ("matvec", [4]) => vec![single("gemv", [301, 1, 4]), single("hbmv", [301, 1, 301])],
+        ("matvec", _) => vec![single("gemv", [301, 1, 299]), single("hemv", [301, 1, 301])],
+        ("outer", [1]) => vec![single("gerc", [130, 70, 1]), single("hpr", [130, 130, 1])],
+        ("outer", _) => vec![single("her2", [130, 130, 1])],
+        ("triangle_matvec", [2]) => triangle((units << 15).isqrt() + 9).into(),
+        ("triangle_matvec", _) => triangle((units << 16).isqrt() + 9).into(),
+        ("wavefront", _) => vec![single("trsv", [301, 1, 301]), single("tbsv", [301, 1, 301])],
+
+        ("direct", [4]) => gemm([3, 3, 3], 301),
+        ("direct", _) => vec![Call::batch("gemv_batched", [21, 1, 19], 31)],
+        ("gemm", [1, 1]) => vec![Call::batch("gemv_batched", [301, 1, 9], 5)],
+        ("gemm", [2, 2]) => gemm([7, 7, 9], 301),
+        ("gemm", [4, 4]) => gemm([15, 14, 13], 31),
+        ("gemm", [8, 4]) => gemm([37, 23, 13], 31),
+        ("addresses", _) => vec![Call::batch("getrf_batched", [3; 3], 301)],
+
+        ("tensor_gemm", [1, 1]) => {
+            vec![
+                single("gemm", [45, 37, 99]),
+                single("hemm", [45, 9, 45]),
+                single("her2k", [45; 3]),
+            ]
+        }
+        ("tensor_gemm", [2, 2]) => gemm([rows(21, 9), 5, 33], 3 * units),
+        ("tensor_gemm", [3, 3]) => gemm([rows(37, 21), 9, 33], 3 * units),
+        ("tensor_gemm", [4, 1]) => gemm([rows(77, 37), 5, 33], units),
+        ("tensor_gemm", [4, 2]) if element == C64 => gemm([77, 9, 33], units),
+        ("tensor_gemm", [4, 2]) if element == C32 => gemm([21, 13, 33], 4 * units),
+        ("tensor_gemm", [4, 2]) => gemm([37, 37, 33], 2 * units),
+        ("tensor_gemm", [4, 4]) if element == C64 => gemm([45, 55, (75 * units).max(4096) | 1], 2),
+        ("tensor_gemm", [4, 4]) if element == C32 => gemm([37, 55, 33], 2 * units),
+        ("tensor_gemm", [4, 4]) => vec![single("gemm", [250, 59 * units + 1, 17])],
+        ("sum_slices", _) => vec![single("gemm", [7, 5, 5001]), single("herk", [9, 9, 5001])],
+
+        ("split_pack" | "split_fast", _) => vec![single("gemm", [1001, 1003, 1000])],
+        // The guard turns these values down, which gives the kernel something to do.
+        ("split_fallback", _) => {
+            vec![Call { values: Values::FewSubnormal, ..single("gemm", [1001, 1003, 1000]) }]
+        }
+
+        ("solve_columns", _) => vec![trsm(13, 37, units), getrs(13, 37, units)],
+        ("solve_lanes", _) => vec![trsm(37, 2, 3), getrs(37, 2, 3)],
+        ("solve_strips", [1]) => vec![trsm(150, 9, 1)],
+        ("solve_strips", _) => vec![trsm(67, rows(25, 13), units + 1)],
+        ("permute", _) => vec![getrs(100, 9, 2)],
+
+        ("lu_thread", &[order]) => lu(order, 301),
+        ("lu_warp", &[order]) => lu(order - 1, 19),
+        ("lu_block", _) => lu(45, 3),
+        ("permutation" | "find_zero_pivot", _) => vec![single("getri_batched", [171; 3])],
+        // More rows than a block has threads.
+        ("tall_lu", _) if element == F32 => vec![single("getrf_batched", [900; 3])],
+        ("tall_lu", _) if element == C64 => vec![single("getrf_batched", [516; 3])],
+        ("tall_lu", _) => vec![single("getrf_batched", [644; 3])],
+        _ => Vec::new(),
+    }
+}
+
+pub fn register(suite: &mut Suite) {
+    catalog::for_each(suite);
+}
+
+impl Visitor for Suite {
+    fn visit<K: Kernel>(&mut self) {
+        let name = K::NAME;
+        let applies: fn(Engine) -> bool = match name.family {
+            // It makes tables for cuBLAS.
+            "addresses" => Engine::is_cublas_only,
+            _ => |engine| engine.is_cuda() && engine.keeps_every_rule(),
+        };
+        self.add_on(applies, &format!("instances::{name}"), move |test| reach(test, name));
+    }
+}
+
+fn reach(test: &Test, name: Name) -> Result<()> {
+    let device = test.blas().device().expect("the handle is on a GPU").properties();
+    if device.capability != (9, 0) {
+        return skip("the sizes are those at which Hopper takes each path");
+    }
+    let units = device.multiprocessors as usize;
+    let calls = calls(name, units);
+    if calls.is_empty() {
+        bail!("nothing launches {name}: add a call to `calls` in {}", file!());
+    }
+    if test.engine.is_emulated() && calls.iter().any(|call| call.work() > EMULATED * units) {
+        return skip("it is too large to emulate");
+    }
+    let check = |call: &Call| match name.element {
+        Kind::F32 => call.check(test, &routines::named::<f32>(call.routine)),
+        Kind::U32 if name.family == "addresses" => {
+            call.check(test, &routines::named::<f32>(call.routine))
+        }
+        Kind::F64 => call.check(test, &routines::named::<f64>(call.routine)),
+        Kind::C32 => call.check(test, &routines::named::<Complex32>(call.routine)),
+        Kind::C64 => call.check(test, &routines::named::<Complex64>(call.routine)),
+        Kind::F16 => call.copy::<f16>(test.blas()),
+        Kind::Bf16 => call.copy::<bf16>(test.blas()),
+        Kind::U32 => call.copy::<u32>(test.blas()),
+        Kind::U64 => call.copy::<u64>(test.blas()),
+    };
+    let mut launched = BTreeSet::new();
+    for call in &calls {
+        let lines = check(call)?;
+        let launches = lines.iter().filter(|line| line.contains(" blocks of "));
+        launched.extend(launches.filter_map(|line| Some(line.split_once(':')?.0.to_owned())));
+    }
+    ensure!(
+        launched.contains(&name.to_string()),
+        "its calls launched {launched:?} instead. In `calls` in {}, give it sizes that \
+         src/gpu/plan sends to {name}; if there are none, take it out of the catalogue",
+        file!()
+    );
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    routine: &'static str,
+    /// m, n and k.
+    dims: [usize; 3],
+    count: usize,
+    /// That of the first operand; the others are contiguous.
+    layout: Layout,
+    values: Values,
+}
+
+impl Call {
+    fn batch(routine: &'static str, dims: [usize; 3], count: usize) -> Self {
+        Self { routine, dims, count, layout: Layout::CONTIGUOUS, values: Values::Uniform }
+    }
+
+    /// For the variants of a rule: a strided vector, a contiguous one, a transpose and a padded matrix.
+    fn elementwise(routine: &'static str, walk: usize) -> Self {
+        let (dims, padding, nesting) = match walk {
+            0 => ([5001, 1, 1], [1, 0, 0], Nesting::ColumnMajor),
+            1 => ([5001, 1, 1], [0; 3], Nesting::ColumnMajor),
+            2 => ([70, 45, 1], [0; 3], Nesting::RowMajor),
+            _ => ([70, 45, 1], [0, 3, 0], Nesting::ColumnMajor),
+        };
+        let layout = Layout { padding, nesting, ..Layout::CONTIGUOUS };
+        Self { layout, ..Self::batch(routine, dims, 1) }
+    }
+
+    fn work(&self) -> usize {
+        self.dims.iter().product::<usize>() * self.count
+    }
+
+    /// Returns the log of the call as it is described, and then varies it if it is light.
+    fn check(&self, test: &Test, routine: &Routine) -> Result<Vec<String>> {
+        let resize = |case: &mut Case| {
+            (case.dims, case.count) = (routine.sizes.constrain(self.dims), self.count);
+        };
+        let lines = logged(|| {
+            routine.once(test, &|case| {
+                resize(case);
+                self.arrange(case);
+            })
+        })?;
+        if self.work() <= LIGHT {
+            routine.test(test, test.cases() / 32, &resize)?;
+        }
+        Ok(lines)
+    }
+
+    /// Leaves to chance only what decides no path.
+    fn arrange(&self, case: &mut Case) {
+        case.style = Style::Value;
+        case.multipliers.iter_mut().for_each(|it| it.value = Complex64::new(-1.5, 0.5));
+        let layouts = [self.layout, Layout::CONTIGUOUS, Layout::CONTIGUOUS];
+        for (variation, layout) in case.variations.iter_mut().zip(layouts) {
+            // With no room around an operand, a sanitizer sees reads past its ends.
+            let layout = Layout { guarded: false, ..layout };
+            variation.sites[0] = Site { layout, place: Place::Device, conj: false };
+            (variation.values, variation.listing) = (self.values, Listing::Strided);
+            variation.transposed = false;
+        }
+    }
+
+    /// As [`Self::check`], for an element that is only ever copied.
+    fn copy<E: Element>(&self, blas: &Blas) -> Result<Vec<String>> {
+        let [rows, cols, _] = self.dims;
+        let place = Layout { guarded: false, ..self.layout }.place([rows, cols, 1]);
+        let mut elements = vec![E::ZERO; place.len];
+        // No such byte is the top of a NaN.
+        let bytes = bytemuck::cast_slice_mut::<E, u8>(&mut elements);
+        bytes.iter_mut().enumerate().for_each(|(at, byte)| *byte = (at % 61 + 1) as u8);
+
+        let memory = blas.vector(&elements)?;
+        let source = memory.view().strided((rows, cols), (place.strides[0], place.strides[1]));
+        let is_triangle = self.routine == "to_dense_triangle";
+        logged(|| {
+            let copy =
+                if is_triangle { blas.to_dense(source.lower()) } else { blas.upload(source) }?;
+            check_all(&copy.to_vec()?, |at| match [at % rows, at / rows, 0] {
+                [row, col, _] if is_triangle && row < col => E::ZERO,
+                index => elements[place.position(index)],
+            })
+        })
+    }
+}
