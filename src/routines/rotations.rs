@@ -76,49 +76,36 @@ impl Blas {
         let widen = |value: T| Complex64::new(value.re().to_f64(), value.im().to_f64());
         let narrow =
             |value: Complex64| T::from_parts(Real::from_f64(value.re), Real::from_f64(value.im));
-        // The least scaling that keeps a norm of values up to `size` normal and finite.
-        let scale_for =
-            |size: f64| if size > f64::MAX / 4.0 { 0.25 } else { size.centering_scale().max(1.0) };
-        // `hypot` is slow, and only needed where a square could overflow or underflow.
-        let hypot = |x: f64, y: f64| match (x.abs() + y.abs()).centering_scale() {
-            1.0 => (x * x + y * y).sqrt(),
-            _ => x.hypot(y),
-        };
-        let modulus = |value: Complex64| {
-            if T::IS_COMPLEX { hypot(value.re, value.im) } else { value.re.abs() }
-        };
-        let phase = |value: Complex64| {
-            let value = value * scale_for(value.abs1());
-            if value == Complex64::ZERO { Complex64::ONE } else { value / modulus(value) }
-        };
-
         let (a, b) = (widen(a), widen(b));
-        let (a_square, sum) = (a.norm_sqr(), a.norm_sqr() + b.norm_sqr());
-        let leader = if T::IS_COMPLEX || a.abs1() > b.abs1() { a } else { b };
-        // Where no square can leave the range, one root serves for all three.
-        if a_square > 1e-100 && sum < 1e100 {
-            let (c, s, r) = if T::IS_COMPLEX {
-                let inverse = 1.0 / (a_square * sum).sqrt();
-                ((a_square * inverse).min(1.0), a * inverse * b.conj(), a * (sum * inverse))
-            } else {
-                let r = sum.sqrt().copysign(leader.re);
-                (a.re / r, b / r, r.into())
-            };
-            return Givens { c: Real::from_f64(c), s: narrow(s), r: narrow(r) };
-        }
-        let r_phase = phase(leader);
-        let scale = scale_for(a.abs1().max(b.abs1()));
-        // A subnormal modulus would be rounded, so a has a scale of its own for c.
-        let own_scale = scale_for(a.abs1());
-        let signed_modulus =
-            if T::IS_COMPLEX { modulus(a * own_scale) } else { a.re * own_scale * r_phase.re };
-        let (a, b) = (a * scale, b * scale);
-        let norm = hypot(modulus(a), modulus(b));
-        let c = signed_modulus / norm * (scale / own_scale);
+
+        // Each is brought near 1 by a power of two, and its weight in the norm makes up for that.
+        // The fourth power of an `f32` is in range as it is.
+        let needs_scale = size_of::<T::Real>() == size_of::<f64>();
+        let exponent = |value: Complex64| if needs_scale { exponent(value.abs1()) } else { 0 };
+        let top = exponent(a).max(exponent(b));
+        let split = |value| {
+            let own = exponent(value);
+            (value * power_of_two(-own), power_of_two(own) * power_of_two(-top))
+        };
+        let (a_near_1, a_weight) =
+            if a == Complex64::ZERO { (Complex64::ONE, 0.0) } else { split(a) };
+        let (b_near_1, b_weight) = split(b);
+        let sum = (a_near_1 * a_weight).norm_sqr() + (b_near_1 * b_weight).norm_sqr();
+
+        let (c, s, r) = if T::IS_COMPLEX {
+            // One root serves for the norm and for the phase of a.
+            let inverse = 1.0 / (a_near_1.norm_sqr() * sum).sqrt();
+            let direction = a_near_1 * inverse;
+            (a_near_1.norm_sqr() * inverse, direction * b_near_1.conj(), direction * sum)
+        } else {
+            let r = sum.sqrt().copysign(if a.abs1() > b.abs1() { a.re } else { b.re });
+            (a_near_1.re / r, b_near_1 / r, r.into())
+        };
+        let c = c * a_weight;
         Givens {
-            c: Real::from_f64(c),
-            s: narrow(r_phase * (b.conj() / norm)),
-            r: narrow(r_phase * norm / scale),
+            c: Real::from_f64(if c > 1.0 { 1.0 } else { c }),
+            s: narrow(s * b_weight),
+            r: narrow(r * power_of_two(top)),
         }
     }
 
@@ -184,6 +171,17 @@ impl Blas {
         };
         rotation.rebalanced(0).rebalanced(1)
     }
+}
+
+/// The binary exponent of `size`, which is not negative, kept to where its negation is one too.
+#[inline]
+fn exponent(size: f64) -> i32 {
+    ((size.to_bits() >> 52) as i32 - 1023).clamp(-1022, 1022)
+}
+
+#[inline]
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 impl<R: Real> ModifiedGivens<R> {
