@@ -1,12 +1,17 @@
 //! What the array crates have in common.
 
-use ferroblas_kernels::{Axis, Layout, Mat};
+use ferroblas_kernels::{Layout, Mat};
 
+use crate::error::or_panic;
 use crate::form::Dense;
 use crate::op::Place;
+use crate::view::foreign_axes;
 use crate::{Access, Element, View};
 
 /// The host array that has a length and a stride for its rows and any columns and matrices.
+///
+/// # Panics
+/// If it repeats elements so often that a copy could not be addressed. The engines count on that.
 ///
 /// # Safety
 /// It is borrowed for `'a` with access `A` and, if that is exclusive, does not overlap itself.
@@ -14,9 +19,9 @@ pub unsafe fn view<'a, T: Element, F: Dense, A: Access>(
     first: *const T,
     axes: &[(usize, isize)],
 ) -> View<'a, T, F, A> {
-    let axis =
-        |index| axes.get(index).map_or(Axis::SINGLE, |&(len, stride)| Axis::new(len, stride));
-    let layout = Layout::dense(axis(0), axis(1), axis(2));
+    let axes = [0, 1, 2].map(|index| axes.get(index).copied().unwrap_or((1, 0)));
+    let [rows, cols, batch] = or_panic(foreign_axes::<T>(axes.map(|it| it.0), axes.map(|it| it.1)));
+    let layout = Layout::dense(rows, cols, batch);
     // SAFETY: the caller's.
     unsafe { View::new(Mat::new(first.cast_mut(), layout), Place::HOST) }
 }

@@ -21,6 +21,14 @@ pub(crate) fn element_count<T>(shape: impl Shape) -> Result<usize> {
     Ok(shape.lens().iter().product())
 }
 
+/// The axes of another crate's array, if its elements could all be addressed.
+#[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
+#[inline(always)]
+pub(crate) fn foreign_axes<T>(lens: [usize; 3], strides: [isize; 3]) -> Result<[Axis; 3]> {
+    // Whether the elements of a mutable one overlap is that crate's to know.
+    Span::new::<T, (_, _, _), super::Shared>(lens.into(), strides.into()).map(|span| span.axes)
+}
+
 /// The memory that a shape and strides cover.
 struct Span {
     axes: [Axis; 3],

@@ -14,6 +14,8 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 pub(crate) use construct::element_count;
+#[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
+pub(crate) use construct::foreign_axes;
 pub use convert::*;
 use ferroblas_kernels::{Axis, Layout, Mat};
 use form::{Dense, Form, Rectangular, sealed::Sealed};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use approx::assert_relative_eq;
 use ferroblas::cuda::{Device, Stream};
-use ferroblas::{Blas, Complex64, MatList, VecMut, VecRef};
+use ferroblas::{Blas, Complex64, IntoView, MatList, MatRef, VecMut, VecRef};
 use nalgebra::{DMatrix, DMatrixViewMut, DVector, Dyn, Matrix2x3, RowVector3, Vector2};
 use ndarray::{Array1, Array2, Array3, ArrayRef2, Axis, s};
 
-use crate::harness::{Engine, Result, Suite, Test, check_all, tests};
+use crate::harness::{Engine, Result, Suite, Test, catching_panics, check_all, tests};
 use crate::ordering::delay;
 
 pub fn register(suite: &mut Suite) {
@@ -25,6 +25,7 @@ pub fn register(suite: &mut Suite) {
         nalgebra_vectors,
         faer_matrices,
         faer_vectors,
+        arrays_too_large_to_address_are_refused,
         lending_refuses_what_an_address_cannot_say,
     );
     tests!(suite, "interop", Engine::is_cuda, adopted_stream, lent_memory_keeps_its_order);
@@ -151,6 +152,23 @@ fn faer_vectors(test: &Test) -> Result<()> {
     assert_eq!(blas.dot(a.col(2).reverse_rows(), &y)?, 81.0);
     blas.scal(2.0, a.row_mut(1))?;
     assert_eq!(blas.upload(a.row(1))?.to_faer()?, faer::col![8.0, 10.0, 12.0]);
+    Ok(())
+}
+
+/// The number of elements in the first two would wrap to 0, which is what a copy would allocate.
+fn arrays_too_large_to_address_are_refused(test: &Test) -> Result<()> {
+    let (side, one) = (1 << (usize::BITS / 2), ndarray::arr1(&[1.0]));
+    let views: [&dyn Fn() -> MatRef<'static, f64>; 2] =
+        [&|| faer::MatRef::from_repeated_ref(&1.0, side, side).into_view(), &|| {
+            nalgebra::DMatrixView::from_slice_with_strides(&[1.0], side, side, 0, 0).into_view()
+        }];
+    let wide = one.broadcast((side / 2, side / 2)).expect("ndarray counts elements, not bytes");
+    let outcomes = views.map(|view| catching_panics(|| Ok(view().to_vec().map(drop)?)));
+    let upload = catching_panics(|| Ok(test.blas().upload(wide).map(drop)?));
+    for outcome in outcomes.into_iter().chain([upload]) {
+        let error = outcome.expect_err("no memory holds it").to_string();
+        assert!(error.contains("is too large"), "{error}");
+    }
     Ok(())
 }
 
