@@ -9,7 +9,8 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use ferroblas::{Real, Scalar};
 
-use crate::routines::Case;
+use crate::case::Case;
+use crate::common::number;
 
 pub const COS: f64 = 0.6;
 pub const SIN: f64 = 0.8;
@@ -28,10 +29,6 @@ pub struct Data<T> {
     pub c: Vec<T>,
     pub initial_c: Vec<T>,
     diagonal: Vec<T>,
-}
-
-pub fn number<T: Scalar>(re: f64, im: f64) -> T {
-    T::from_parts(Real::from_f64(re), Real::from_f64(im))
 }
 
 impl<T: Scalar> Data<T> {

@@ -1,19 +1,15 @@
 //! Calls through the Fortran ABI, whose arguments are all addresses, into either library.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::hint::black_box;
+use std::ffi::{CStr, c_char, c_int};
 use std::path::Path;
-use std::time::{Duration, Instant};
-use std::{mem, ptr};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ferroblas::{Real, Scalar};
 
-use crate::data::{COS, Data, ROTATION_LEN, SIN, number};
-use crate::routines::{Case, is_flag};
-
-/// A routine, whatever its signature.
-pub type Function = unsafe extern "C" fn();
+use crate::case::Case;
+use crate::common::{Call, Function, address, number};
+use crate::data::{COS, Data, ROTATION_LEN, SIN};
 
 /// Its symbols are local to it, and this program exports none, so neither library calls the other.
 pub struct OpenBlas(libloading::Library);
@@ -53,18 +49,15 @@ pub unsafe fn time<T: Scalar>(
     data: &mut Data<T>,
     calls: usize,
 ) -> Duration {
-    fn address<T>(value: &T) -> *const c_void {
-        ptr::from_ref(value).cast()
-    }
     let k = case.bandwidth.unwrap_or(0);
-    let [n, k, ldb, inc] = [data.order, k, 2 * k + 1, data.increment].map(|size| size as c_int);
+    let [n, k, band, inc] = [data.order, k, 2 * k + 1, data.increment].map(|size| size as c_int);
     let (real, param) = (data.real_alpha(), [-1.0, COS, -SIN, SIN, COS].map(T::Real::from_f64));
-    let (c, mut flags) = (data.c.as_mut_ptr(), case.flags.as_bytes().iter());
+    let c = data.c.as_mut_ptr();
     let output = |offset| c.wrapping_add(offset).cast_const().cast();
-    let argument = |name| match name {
-        "n" => address(&n),
+    let argument = |name: &str| match name {
+        "m" | "n" | "depth" | "lda" | "ldb" | "ldc" => address(&n),
         "k" => address(&k),
-        "ldb" => address(&ldb),
+        "band" => address(&band),
         "inc" => address(&inc),
         "alpha" => address(&data.alpha),
         "beta" => address(&data.beta),
@@ -77,10 +70,9 @@ pub unsafe fn time<T: Scalar>(
         "y" => data.b[data.span()..].as_ptr().cast(),
         "c" | "cm" | "cp" => output(0),
         "d" => output(data.span()),
-        _ if is_flag(name) => address(flags.next().expect("each flag has a letter")),
         _ => output(name[1..].parse().expect("the others are elements of c")),
     };
-    let arguments: Vec<_> = case.routine.arguments.split(' ').map(argument).collect();
+    let arguments = case.routine.addresses(&case.flags, argument);
     let (call, initial) =
         (Call { function, arguments: &arguments, calls }, data.initial_c.as_ptr());
     // SAFETY: the caller's; each function is given its own type of result.
@@ -101,41 +93,5 @@ pub unsafe fn time<T: Scalar>(
             }
             _ => call.repeat(drop::<()>),
         }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Call<'a> {
-    function: Function,
-    arguments: &'a [*const c_void],
-    calls: usize,
-}
-
-impl Call<'_> {
-    /// # Safety
-    /// The function takes these arguments and returns an `R`.
-    unsafe fn repeat<R>(self, mut keep: impl FnMut(R)) -> Duration {
-        let start = Instant::now();
-        macro_rules! by_count {
-            ($([$($name:ident)*])*) => {
-                match *self.arguments {
-                    $([$($name),*] => {
-                        type Typed<R> = unsafe extern "C" fn($($name: *const c_void),*) -> R;
-                        // SAFETY: the caller's.
-                        unsafe {
-                            let function = mem::transmute::<Function, Typed<R>>(black_box(self.function));
-                            (0..self.calls).for_each(|_| keep(function($($name),*)));
-                        }
-                    })*
-                    _ => unreachable!("no routine has that many arguments"),
-                }
-            };
-        }
-        by_count! {
-            [a b c] [a b c d] [a b c d e] [a b c d e f] [a b c d e f g] [a b c d e f g h]
-            [a b c d e f g h i] [a b c d e f g h i j] [a b c d e f g h i j k]
-            [a b c d e f g h i j k l] [a b c d e f g h i j k l m]
-        }
-        start.elapsed()
     }
 }

@@ -3,11 +3,13 @@
 //! OpenBLAS, our Rust API and our ABI take turns on the same memory. Each turn starts from the same
 //! values, repeats the call for long enough to time it, and is compared with OpenBLAS's result.
 
+mod case;
+#[path = "../common/mod.rs"]
+mod common;
 mod data;
 mod fortran;
 mod native;
 mod report;
-mod routines;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,10 +21,10 @@ use clap::Parser;
 use ferroblas::{Complex32, Complex64, Scalar};
 use indicatif::ProgressBar;
 
+use crate::case::Case;
 use crate::data::Data;
 use crate::fortran::OpenBlas;
 use crate::report::Times;
-use crate::routines::Case;
 
 /// How many turns would fill the budget.
 const TURNS: u32 = 100;
@@ -55,6 +57,9 @@ struct Options {
     /// Run every side, triangle, transpose, diagonal and band, not one for each type and order.
     #[arg(long)]
     every_variant: bool,
+    /// Draw other orders and variants from this seed.
+    #[arg(long, value_name = "SEED")]
+    random: Option<u64>,
     /// Milliseconds of sampling for a case.
     #[arg(long, value_name = "MS", default_value_t = 10)]
     budget: u64,
@@ -77,7 +82,7 @@ struct Bench<'a> {
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let orders: Vec<_> = options.orders.iter().map(|&order| order.into()).collect();
-    let mut cases = Case::all(&orders, options.every_variant);
+    let mut cases = Case::all(&orders, options.every_variant, options.random);
     if !options.patterns.is_empty() {
         cases.retain(|case| options.patterns.iter().any(|it| case.to_string().contains(it)));
     }

@@ -7,8 +7,9 @@ use bytemuck::cast_slice_mut;
 use ferroblas::form::{self, HasTriangles, Rectangular, Triangular};
 use ferroblas::{Access, Blas, MatMut, MatRef, Real, Result, Scalar, VecMut, VecRef, View};
 
-use crate::data::{COS, Data, SIN, number};
-use crate::routines::Case;
+use crate::case::Case;
+use crate::common::number;
+use crate::data::{COS, Data, SIN};
 
 /// Times `calls` calls.
 pub fn time<T: Scalar>(case: &Case, data: &mut Data<T>, calls: usize) -> Result<Duration> {

@@ -1,6 +1,7 @@
 //! The closing tables.
 
-use crate::routines::{Case, ROUTINES};
+use crate::case::Case;
+use crate::common::ROUTINES;
 
 const SLOWEST_SHOWN: usize = 10;
 
