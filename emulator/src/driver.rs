@@ -7,10 +7,10 @@ use std::ptr;
 use std::time::Instant;
 
 use ferroblas_cuda_sys::driver::{
-    CU_STREAM_PER_THREAD, CUcontext, CUdevice, CUdevice_attribute as Attribute, CUdeviceptr,
-    CUevent, CUevent_flags, CUfunction, CUfunction_attribute as FunctionAttribute, CUjit_option,
-    CUlaunchConfig, CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUresult,
-    CUstream, Driver,
+    CU_STREAM_PER_THREAD, CUDA_MEMCPY2D, CUcontext, CUdevice, CUdevice_attribute as Attribute,
+    CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUfunction_attribute as FunctionAttribute,
+    CUjit_option, CUlaunchConfig, CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmemorytype,
+    CUmodule, CUresult, CUstream, Driver,
 };
 use ferroblas_kernels::Geometry;
 
@@ -214,6 +214,17 @@ export! {
         check_stream(stream)?;
         require!(to.abs_diff(from) >= bytes as u64, "the two ranges overlap");
         copy_end(to, bytes)?.copy_from_nonoverlapping(copy_end(from, bytes)?, bytes)
+    }
+    fn cuMemcpy2DAsync_v2(copy: *const CUDA_MEMCPY2D, stream: CUstream) {
+        check_stream(stream)?;
+        let (copy, bytes) = (&*copy, (*copy).WidthInBytes);
+        require!([copy.srcMemoryType, copy.dstMemoryType] == [CUmemorytype::CU_MEMORYTYPE_UNIFIED; 2]);
+        require!(bytes > 0 && bytes <= copy.srcPitch.min(copy.dstPitch));
+        for run in 0..copy.Height {
+            let from = copy_end(copy.srcDevice + (run * copy.srcPitch) as u64, bytes)?;
+            let to = copy_end(copy.dstDevice + (run * copy.dstPitch) as u64, bytes)?;
+            to.copy_from_nonoverlapping(from, bytes);
+        }
     }
 
     fn cuModuleLoadDataEx(

@@ -6,7 +6,9 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ferroblas_cuda_sys::driver::{CUevent, CUevent_flags, CUresult, CUstream, CUstream_flags};
+use ferroblas_cuda_sys::driver::{
+    CUDA_MEMCPY2D, CUevent, CUevent_flags, CUmemorytype, CUresult, CUstream, CUstream_flags,
+};
 
 use super::Device;
 use super::driver::{call, is_status, release};
@@ -126,6 +128,32 @@ impl Stream {
         let _current = self.device().enter()?;
         // SAFETY: the caller vouches for the ranges.
         unsafe { call!(cuMemcpyAsync(to as u64, from as u64, bytes, self.as_raw())) }
+    }
+
+    /// As [`Self::copy_bytes`], for `count` runs of `bytes` that start `pitch` apart on both sides.
+    ///
+    /// # Safety
+    /// As for that function, and one side is pinned and the other on the device.
+    pub(crate) unsafe fn copy_runs(
+        &self,
+        from: *const u8,
+        to: *mut u8,
+        [bytes, pitch, count]: [usize; 3],
+    ) -> Result<()> {
+        let copy = CUDA_MEMCPY2D {
+            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            srcDevice: from as u64,
+            srcPitch: pitch,
+            dstMemoryType: CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+            dstDevice: to as u64,
+            dstPitch: pitch,
+            WidthInBytes: bytes,
+            Height: count,
+            ..Default::default()
+        };
+        let _current = self.device().enter()?;
+        // SAFETY: the caller vouches for the ranges.
+        unsafe { call!(cuMemcpy2DAsync_v2(&copy, self.as_raw())) }
     }
 }
 

@@ -35,6 +35,29 @@ pub fn register(suite: &mut Suite) {
     }
     tests!(suite, "host", |engine| engine == Engine::Gpu, operands_larger_than_the_gpu);
     tests!(suite, "host", |engine| engine == Engine::EmulatorCublas, a_full_gpu_loses_nothing);
+    tests!(suite, "host", Engine::is_cuda, triangles_of_several_loads);
+}
+
+/// Each load of a large triangle crosses the link without the rows that it does not store.
+fn triangles_of_several_loads(test: &Test) -> Result<()> {
+    let (blas, order) = (test.blas(), 701);
+    let values = Vec::from_iter((0..order * order).map(|at| at as f64));
+    let a = MatRef::from_slice(&values, (order, order))?;
+    for (is_lower, is_unit) in [(true, false), (true, true), (false, false), (false, true)] {
+        let mut copy = vec![-1.0; values.len()];
+        let whole = MatMut::from_slice(&mut copy, (order, order))?;
+        let (from, to) =
+            if is_lower { (a.lower(), whole.lower()) } else { (a.upper(), whole.upper()) };
+        let (from, to) =
+            if is_unit { (from.unit_diagonal(), to.unit_diagonal()) } else { (from, to) };
+        blas.copy(&blas.upload(from)?, to)?;
+        check_all(&copy, |at| {
+            let (row, col) = (at % order, at / order);
+            let is_stored = if row == col { !is_unit } else { (row > col) == is_lower };
+            if is_stored { values[at] } else { -1.0 }
+        })?;
+    }
+    Ok(())
 }
 
 /// Overlapping columns make a matrix that takes little memory until it is copied.

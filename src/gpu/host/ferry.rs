@@ -160,8 +160,17 @@ impl<E: Element> Passage<'_, E> {
 
     /// Enqueues the copy over the link, which keeps the slot from being idle.
     unsafe fn enqueue(&self, stream: &Stream, from: *const u8, to: *mut u8) -> Result<Jobs> {
-        // SAFETY: the caller's.
-        let copy = || unsafe { stream.copy_bytes(from, to, self.bytes()) };
+        let layout = &self.route.device.layout;
+        // SAFETY: the caller's, and either way the copy is within the load's extent.
+        let copy = || unsafe {
+            match self.load.trimmed(layout) {
+                Some((rows, cols)) => {
+                    let [bytes, pitch] = [rows, layout.rows.len].map(|len| len * size_of::<E>());
+                    stream.copy_runs(from, to, [bytes, pitch, cols])
+                }
+                None => stream.copy_bytes(from, to, self.bytes()),
+            }
+        };
         Uses::from_iter([(self.slot, Intent::Write)]).order(stream, copy).map(|()| Jobs::default())
     }
 

@@ -63,6 +63,19 @@ impl Region {
             ..offset(self.matrices.end - 1, last, self.stored_rows(layout, last).end)
     }
 
+    /// If it is several columns of one triangle that leave out many rows: the number of rows that
+    /// any of them stores, and of columns. That block starts where the [extent](Self::extent) does.
+    pub fn trimmed(&self, layout: &Layout) -> Option<(usize, usize)> {
+        let [first, last] =
+            [self.cols.start, self.cols.end - 1].map(|col| self.stored_rows(layout, col));
+        let rows = (first.start..last.end).len();
+        let applies = layout.storage() == Storage::Triangle
+            && self.matrices.len() == 1
+            && self.cols.len() > 1
+            && (1..layout.rows.len / 8 * 7).contains(&rows);
+        applies.then_some((rows, self.cols.len()))
+    }
+
     fn stored_rows(&self, layout: &Layout, col: usize) -> Range<usize> {
         let stored = layout.stored_rows(col);
         let start = stored.start.max(self.rows.start);

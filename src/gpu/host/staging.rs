@@ -205,8 +205,12 @@ impl<'a> Visitor<'a> for Staging<'_> {
             return Ok(());
         }
         let (stored, compact) = stand_in(operand.mat);
-        let device =
-            compact.at(self.memory.push_mut(self.call.allocate::<E>(compact.len)?).address());
+        // A download takes along what lies between the stored elements, which nothing else writes.
+        let has_gaps = layout.storage() != Storage::Dense;
+        let is_zeroed = has_gaps && side == Side::Host && role == Role::Overwrite;
+        let allocate = if is_zeroed { Allocation::zeroed } else { Allocation::new };
+        let memory = allocate(self.call.stream(), compact.len.saturating_mul(size_of::<E>()))?;
+        let device = compact.at(self.memory.push_mut(memory).address());
         match side {
             _ if role == Role::Overwrite => {}
             Side::Host => self.call.upload(stored, device)?,
