@@ -12,12 +12,14 @@ use ferroblas_kernels::{Kernel, Kind, Name};
 use ferroblas_testkit::strategy::{Layout, Nesting, Values};
 use half::{bf16, f16};
 
-use crate::harness::{Case, Engine, Listing, Place, Result, Site, Style, Suite, Test};
+use crate::harness::{Case, Engine, Listing, Place, Result, Site, Style, Suite, Test, Tested};
 use crate::harness::{bail, check_all, ensure, logged, skip};
-use crate::routines::{self, Routine};
+use crate::routines;
 
 /// Calls with up to this many multiplications are repeated with random layouts and values.
 const LIGHT: usize = 1 << 21;
+/// They are repeated once for this many of a routine's random cases.
+const CASES_PER_REPEAT: u32 = 32;
 /// The most multiplications for each multiprocessor that the emulator is given.
 const EMULATED: usize = 6 << 20;
 
@@ -32,7 +34,7 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
         let routines = ["getrf_batched", "gesv_batched", "getri_batched", "inverse_batched"];
         routines.map(|routine| Call::batch(routine, [order, 2, order], count)).into()
     };
-    let triangle = |order| ["hemv", "trmv"].map(|routine| single(routine, [order, 1, order]));
+    let square = |routine, order| single(routine, [order, 1, order]);
     // A complex element takes the room of two real rows on the tensor cores.
     let rows = |real, complex| if element.is_complex() { complex } else { real };
 
@@ -50,13 +52,15 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
         ("euclidean_norm", _) => vec![single("nrm2", [20_011, 1, 1])],
         ("search", _) => vec![single("amax", [20_011, 1, 1])],
 
-        ("matvec", [4]) => vec![single("gemv", [301, 1, 4]), single("hbmv", [301, 1, 301])],
-        ("matvec", _) => vec![single("gemv", [301, 1, 299]), single("hemv", [301, 1, 301])],
+        ("matvec", [4]) => vec![single("gemv", [301, 1, 4]), square("hbmv", 301)],
+        ("matvec", _) => vec![single("gemv", [301, 1, 299]), square("hemv", 301)],
         ("outer", [1]) => vec![single("gerc", [130, 70, 1]), single("hpr", [130, 130, 1])],
         ("outer", _) => vec![single("her2", [130, 130, 1])],
-        ("triangle_matvec", [2]) => triangle((units << 15).isqrt() + 9).into(),
-        ("triangle_matvec", _) => triangle((units << 16).isqrt() + 9).into(),
-        ("wavefront", _) => vec![single("trsv", [301, 1, 301]), single("tbsv", [301, 1, 301])],
+        ("triangle_matvec", [2]) => {
+            vec![square("trmv", 301), square("hemv", (units << 15).isqrt() + 9)]
+        }
+        ("triangle_matvec", _) => vec![square("hemv", (units << 16).isqrt() + 9)],
+        ("wavefront", _) => vec![square("trsv", 301), square("tbsv", 301)],
 
         ("direct", [4]) => gemm([3, 3, 3], 301),
         ("direct", _) => vec![Call::batch("gemv_batched", [21, 1, 19], 31)],
@@ -138,13 +142,11 @@ fn reach(test: &Test, name: Name) -> Result<()> {
         return skip("it is too large to emulate");
     }
     let check = |call: &Call| match name.element {
-        Kind::F32 => call.check(test, &routines::named::<f32>(call.routine)),
-        Kind::U32 if name.family == "addresses" => {
-            call.check(test, &routines::named::<f32>(call.routine))
-        }
-        Kind::F64 => call.check(test, &routines::named::<f64>(call.routine)),
-        Kind::C32 => call.check(test, &routines::named::<Complex32>(call.routine)),
-        Kind::C64 => call.check(test, &routines::named::<Complex64>(call.routine)),
+        _ if name.family == "addresses" => call.check::<f32>(test),
+        Kind::F32 => call.check::<f32>(test),
+        Kind::F64 => call.check::<f64>(test),
+        Kind::C32 => call.check::<Complex32>(test),
+        Kind::C64 => call.check::<Complex64>(test),
         Kind::F16 => call.copy::<f16>(test.blas()),
         Kind::Bf16 => call.copy::<bf16>(test.blas()),
         Kind::U32 => call.copy::<u32>(test.blas()),
@@ -198,9 +200,11 @@ impl Call {
     }
 
     /// Returns the log of the call as it is described, and then varies it if it is light.
-    fn check(&self, test: &Test, routine: &Routine) -> Result<Vec<String>> {
+    fn check<T: Tested>(&self, test: &Test) -> Result<Vec<String>> {
+        let routine = routines::named::<T>(self.routine);
         let resize = |case: &mut Case| {
             (case.dims, case.count) = (routine.sizes.constrain(self.dims), self.count);
+            case.list_regularly();
         };
         let lines = logged(|| {
             routine.once(test, &|case| {
@@ -209,7 +213,7 @@ impl Call {
             })
         })?;
         if self.work() <= LIGHT {
-            routine.test(test, test.cases() / 32, &resize)?;
+            routine.test(test, test.cases() / CASES_PER_REPEAT, &resize)?;
         }
         Ok(lines)
     }

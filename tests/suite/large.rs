@@ -6,7 +6,7 @@ use fastrand::Rng;
 use ferroblas::{Blas, Complex64, Vector};
 use ferroblas_testkit::strategy::{Layout, Values};
 
-use crate::harness::{Case, Engine, Listing, Place, Result, Sizes, Suite, Test, Tested};
+use crate::harness::{Case, Engine, Place, Result, Sizes, Suite, Test, Tested};
 use crate::harness::{check_all, each_type, ensure, skip, tests};
 use crate::routines;
 
@@ -135,10 +135,8 @@ fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
         site.layout = Layout { padding: [0, site.layout.padding[1], 0], ..site.layout.writable() };
         site.place = if site.place == Place::Host { Place::Host } else { Place::Device };
         variation.values = values;
-        if variation.listing == Listing::Mixed {
-            variation.listing = Listing::Shuffled;
-        }
     }
+    case.list_regularly();
 }
 
 /// Runs `check` while no other test of more than 2³¹ elements does, and frees their memory.

@@ -198,6 +198,13 @@ impl Case {
         self.engine.blas()
     }
 
+    /// Rules out the lists that are run one matrix at a time, which is slow for a long batch.
+    pub fn list_regularly(&mut self) {
+        for variation in self.variations.iter_mut().filter(|it| it.listing == Listing::Mixed) {
+            variation.listing = Listing::Shuffled;
+        }
+    }
+
     /// The variation and the seed of the next operand.
     pub(super) fn next_operand(&self) -> (Variation, u64) {
         let index = self.operands_made.replace(self.operands_made.get() + 1);
