@@ -149,7 +149,7 @@ fn time<T: Scalar>(cases: &[Case], nvblas: Option<&Library>) -> Result<()> {
             };
             operands.time(case, function)?
         };
-        println!("{time:10.3} ms  {case}");
+        println!("{time:12.6} ms  {case}");
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use ferroblas::{Complex64, Real, Scalar};
+use rayon::prelude::*;
 
 use crate::case::Case;
 use crate::common::{Call, Function, address, number};
@@ -29,15 +30,21 @@ type Elements<'a> = Box<dyn Fn(usize, usize) -> Complex64 + 'a>;
 
 impl<T: Scalar> Operands<T> {
     pub fn new(cases: &[Case]) -> Self {
-        let largest = |&Case { sizes: [m, n, k], .. }| (m * n).max(m.max(n) * k);
-        let (len, mut rng) = (cases.iter().map(largest).max().unwrap_or(0), Rng::with_seed(0));
-        let mut random = |scale: f64| {
+        let most = |len: fn(usize, usize, usize) -> usize| {
+            cases.iter().map(|&Case { sizes: [m, n, k], .. }| len(m, n, k)).max().unwrap_or(0)
+        };
+        let mut rng = Rng::with_seed(0);
+        let mut random = |len: usize, scale: f64| {
             let mut part = || (rng.f64() - 0.5) * scale;
             // A prime period keeps the columns different, and is quicker than drawing them all.
-            Vec::from_iter((0..100_003).map(|_| number(part(), part())))
-                .repeat(len.div_ceil(100_003))
+            let period: Vec<T> = (0..100_003).map(|_| number(part(), part())).collect();
+            (0..len).into_par_iter().map(|at| period[at % period.len()]).collect()
         };
-        Self { a: random(DAMPING), b: random(1.0), c: random(1.0) }
+        Self {
+            a: random(most(|m, n, k| k * if n == k { m.max(k) } else { m }), DAMPING),
+            b: random(most(|m, n, k| m.max(k) * n), 1.0),
+            c: random(most(|m, n, _| m * n), 1.0),
+        }
     }
 
     /// The median in milliseconds, after a first call that is checked.

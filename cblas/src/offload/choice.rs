@@ -6,8 +6,10 @@
 use ferroblas::Scalar;
 
 /// Operations a second of one thread, in double precision; single precision is twice as fast.
-/// Each of 16 threads of a server beside an H100 reached 56e9.
 const THREAD_RATE: f64 = 55e9;
+/// Threads count as their number to this power. Calls of 2 to 30 ms on 16 threads of a server beside
+/// an H100 took 2.3 times as long as that rate would have them.
+const SCALING: f64 = 0.75;
 /// Operations a second of a typical GPU. The copies matter far more.
 const GPU_RATE: f64 = 20e12;
 /// The same in double precision, on a GPU made for graphics.
@@ -16,9 +18,9 @@ const SLOW_DOUBLE_RATE: f64 = 0.4e12;
 const THREAD_COPY_RATE: f64 = 8e9;
 /// Bytes a second that any number of threads copy over PCIe 4. PCIe 5 gave 42e9.
 const BUS_RATE: f64 = 25e9;
-/// The fewest seconds that a call has to save. Starting CUDA takes about half a second, and a
-/// program that makes one such call usually makes the fifty that repay it.
-const LEAST_SAVING: f64 = 0.01;
+/// The fewest seconds that a call has to save. Starting CUDA takes about half a second, which
+/// only many calls repay. With 10 ms, one random call in six was slower than in NVBLAS.
+const LEAST_SAVING: f64 = 0.002;
 
 /// The kinds of Level 3 routine, each a product of an m×k A and a k×n B into C.
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +90,7 @@ impl Work {
         let is_slow = self.real_bytes == 8 && !machine.has_fast_doubles;
 
         let threads = machine.threads as f64;
-        let on_cpu = operations / (threads * THREAD_RATE * 8.0 / real_bytes);
+        let on_cpu = operations / (threads.powf(SCALING) * THREAD_RATE * 8.0 / real_bytes);
         let on_gpu = operations / if is_slow { SLOW_DOUBLE_RATE } else { GPU_RATE };
         let copying = copied * parts * real_bytes / BUS_RATE.min(threads * THREAD_COPY_RATE);
         on_cpu - on_gpu - copying >= LEAST_SAVING
@@ -119,7 +121,7 @@ mod tests {
         fn check<T: Scalar>() {
             for routine in [General, OntoTriangle, Square, Triangular] {
                 assert!(repays::<T>(routine, [4096; 3], 16, H100), "{routine:?}");
-                assert!(!repays::<T>(routine, [768; 3], 16, H100), "{routine:?}");
+                assert!(!repays::<T>(routine, [512; 3], 16, H100), "{routine:?}");
                 assert!(!repays::<T>(routine, [256; 3], 1, H100), "{routine:?}");
             }
         }
@@ -127,6 +129,13 @@ mod tests {
         check::<f64>();
         check::<Complex32>();
         check::<Complex64>();
+    }
+
+    #[test]
+    fn calls_that_took_16_threads_longer_than_nvblas_go_to_the_gpu() {
+        assert!(repays::<f32>(General, [6114, 2745, 677], 16, H100));
+        assert!(repays::<f64>(OntoTriangle, [1500, 1500, 854], 16, H100));
+        assert!(repays::<Complex32>(Square, [1483, 1483, 1201], 16, H100));
     }
 
     #[test]
@@ -138,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_rank_with_one_thread_offloads_sooner() {
-        let update = [2000, 2000, 512];
+        let update = [800, 800, 256];
         assert!(repays::<f64>(General, update, 1, H100));
         assert!(!repays::<f64>(General, update, 16, H100));
     }
