@@ -1,9 +1,8 @@
-//! What can be timed, and how cases are read and drawn.
+//! What can be timed, and how cases are read.
 
 use std::{fmt, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 /// For complex types, a symmetric routine stands for the Hermitian one, and `Dot` and `Ger` conjugate.
@@ -130,7 +129,7 @@ pub struct Name {
 }
 
 /// A scalar type by its BLAS prefix.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Type {
     S,
@@ -194,26 +193,18 @@ impl Case {
         Ok(Self { name, kind, routine, variant, sizes, band, count })
     }
 
-    /// A case of the same kind with nearby sizes, none above `largest`, and any variant.
-    pub fn vary(&self, rng: &mut Rng, largest: usize) -> Result<Self> {
-        let &(_, _, pattern, _, optional) = self.kind;
-        let mut words = Vec::new();
-        for choices in optional.split_whitespace().chain(LAYOUTS) {
-            let choices = Vec::from_iter(choices.split('|'));
-            words.extend(choices.get(rng.usize(..=choices.len())).copied());
-        }
+    /// The words that may be added to this kind of case, as sets of alternatives.
+    pub fn options(&self) -> impl Iterator<Item = Vec<&'static str>> {
+        self.kind.4.split_whitespace().chain(LAYOUTS).map(|words| words.split('|').collect())
+    }
 
-        // Sizes in real programs are often round, and take other paths than odd ones.
-        let multiple = if rng.bool() { 8 } else { 1 };
-        let mut near = |size: usize| {
-            let size = (size.min(largest) as f64 * (0.6 + 0.65 * rng.f64())).round() as usize;
-            if size > 16 { size - size % multiple } else { size }.min(largest)
-        };
-        let (sizes, band, count) = split(pattern);
-        let sizes = self.sizes[..sizes.len()].iter().map(|&size| near(size).to_string());
+    /// The same kind of case with a variant of `words`, and each of its numbers changed by `resize`.
+    pub fn altered(&self, words: &[&str], mut resize: impl FnMut(usize) -> usize) -> Result<Self> {
+        let (sizes, band, count) = split(self.kind.2);
+        let sizes = self.sizes[..sizes.len()].iter().map(|&size| resize(size).to_string());
         let mut shape = Vec::from_iter(sizes).join("x");
-        shape.extend(band.map(|_| format!("/k{}", near(self.band))));
-        shape.extend(count.map(|_| format!("*{}", near(self.count))));
+        shape.extend(band.map(|_| format!("/k{}", resize(self.band))));
+        shape.extend(count.map(|_| format!("*{}", resize(self.count))));
         Self::new(Name { shape, variant: words.join(" "), ..self.name.clone() })
     }
 }

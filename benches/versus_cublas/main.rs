@@ -8,10 +8,12 @@ mod baseline;
 mod case;
 mod check;
 mod cublas;
+mod draw;
 mod latency;
 mod operand;
 mod ours;
 mod plan;
+mod plot;
 mod report;
 mod solver;
 mod timing;
@@ -29,6 +31,7 @@ use ferroblas::{Blas, Complex32, Complex64};
 
 use crate::case::{Case, Type};
 use crate::cublas::Handle;
+use crate::draw::{Draw, Shapes};
 use crate::report::Report;
 use crate::trial::Bench;
 
@@ -44,6 +47,9 @@ struct Options {
     /// Vary the cases: other sizes, triangles, sides, transposes, padding and alignment.
     #[arg(long, value_name = "SEED")]
     random: Option<u64>,
+    /// The sizes of the random cases.
+    #[arg(long, value_enum, requires = "random", default_value_t = Shapes::Near)]
+    shapes: Shapes,
     /// How many random cases to run [default: one for each case].
     #[arg(long, value_name = "N", requires = "random")]
     count: Option<usize>,
@@ -53,6 +59,12 @@ struct Options {
     /// Write each case and its times here; --cases reads such a file too.
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Draw the speed-ups in this SVG file.
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Report the times in a file from --csv, which needs no GPU.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["patterns", "cases", "random", "csv", "host", "budget"])]
+    replay: Option<PathBuf>,
     /// Keep the operands on the host: ours takes slices, and cuBLAS gets plain copies.
     #[arg(long)]
     host: bool,
@@ -60,10 +72,10 @@ struct Options {
     #[arg(long, value_name = "MS", default_value_t = 80)]
     budget: u64,
     /// Measure instead the host's time for one short call.
-    #[arg(long, conflicts_with_all = ["patterns", "cases", "random", "csv", "host", "budget"])]
+    #[arg(long, conflicts_with_all = ["patterns", "cases", "random", "csv", "plot", "replay", "host", "budget"])]
     latency: bool,
     /// Measure instead a whole conjugate gradient solver.
-    #[arg(long, conflicts_with_all = ["patterns", "cases", "random", "csv", "host", "budget", "latency"])]
+    #[arg(long, conflicts_with_all = ["patterns", "cases", "random", "csv", "plot", "replay", "host", "budget", "latency"])]
     solver: bool,
     /// Use the emulator for a GPU, to test the benchmark itself at small sizes.
     #[cfg(unix)]
@@ -86,16 +98,24 @@ impl Options {
         }
         ensure!(!cases.is_empty(), "no case matches");
         let Some(seed) = self.random else { return Ok(cases) };
-
-        let mut rng = fastrand::Rng::with_seed(seed);
-        rng.shuffle(&mut cases);
-        let models = cases.iter().cycle().take(self.count.unwrap_or(cases.len()));
-        models.map(|model| model.vary(&mut rng, self.largest)).collect()
+        let (rng, count) = (fastrand::Rng::with_seed(seed), self.count.unwrap_or(cases.len()));
+        Draw { rng, shapes: self.shapes, largest: self.largest }.cases(cases, count)
     }
 }
 
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
+    let finish = |report: Report| {
+        let passed = report.finish(options.plot.as_deref())?;
+        Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    };
+    if let Some(path) = &options.replay {
+        let timed =
+            report::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut report = Report::new(timed.len(), None)?;
+        timed.iter().try_for_each(|(name, times)| report.add(name, Ok(*times)))?;
+        return finish(report);
+    }
     let cases = options.cases()?;
     #[cfg(unix)]
     if options.emulate {
@@ -126,5 +146,5 @@ fn main() -> Result<ExitCode> {
         }));
         report.add(&case.name, result.unwrap_or_else(|_| Err(anyhow!("it panicked"))))?;
     }
-    Ok(if report.finish() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    finish(report)
 }

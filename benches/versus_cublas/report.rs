@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
 
 use crate::case::Name;
+use crate::plot;
 use crate::trial::Times;
 
 /// A speed-up under this is a loss, and not noise.
@@ -17,10 +17,12 @@ const SLOWER: f64 = 0.93;
 const CAP: f64 = 10.0;
 const SLOWEST_SHOWN: usize = 15;
 
-#[derive(Serialize)]
-struct Columns {
-    cublas_us: f64,
-    ours_us: f64,
+/// The timed cases of one family.
+pub struct Family<'a> {
+    pub name: &'a str,
+    /// Each with its speed-up, the least first.
+    pub cases: Vec<(&'a Name, f64)>,
+    pub mean: f64,
 }
 
 pub struct Report<'a> {
@@ -47,9 +49,9 @@ impl<'a> Report<'a> {
         let line = match result {
             Ok(times) => {
                 if let Some(csv) = &mut self.csv {
-                    let [cublas_us, ours_us] =
+                    let [cublas, ours] =
                         [times.cublas, times.ours].map(|time| (time * 1e3).round() / 1e3);
-                    csv.serialize((name, Columns { cublas_us, ours_us }))?;
+                    csv.serialize((name, Times { cublas, ours }))?;
                     csv.flush()?;
                 }
                 self.timed.push((name, times));
@@ -67,8 +69,8 @@ impl<'a> Report<'a> {
         Ok(())
     }
 
-    /// Prints the tables, and tells whether every case passed its check.
-    pub fn finish(mut self) -> bool {
+    /// Prints the tables, draws any `plot`, and tells whether every case passed its check.
+    pub fn finish(mut self, plot: Option<&Path>) -> Result<bool> {
         self.bar.finish_and_clear();
         self.timed.sort_by(|a, b| speedup(a.1).total_cmp(&speedup(b.1)));
         if !self.timed.is_empty() {
@@ -78,7 +80,23 @@ impl<'a> Report<'a> {
         self.failed.iter().for_each(|(name, error)| println!("{}", failure(name, error)));
         let (timed, failed, seconds) = (self.timed.len(), self.failed.len(), self.bar.elapsed());
         println!("{timed} cases timed and checked, {failed} failed, in {seconds:.1?}.");
-        failed == 0
+        if let Some(path) = plot {
+            plot::draw(path, &self.families())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(failed == 0)
+    }
+
+    fn families(&self) -> Vec<Family<'a>> {
+        let mut families = BTreeMap::<_, Vec<_>>::new();
+        for &(name, times) in &self.timed {
+            families.entry(name.family.as_str()).or_default().push((name, speedup(times)));
+        }
+        Vec::from_iter(families.into_iter().map(|(name, cases)| Family {
+            name,
+            mean: geometric_mean(cases.iter().map(|case| case.1)),
+            cases,
+        }))
     }
 
     fn print_tables(&self) {
@@ -87,20 +105,25 @@ impl<'a> Report<'a> {
             println!("{}", line(name, times));
         }
 
-        let mut families = BTreeMap::<_, Vec<_>>::new();
-        for (name, times) in &self.timed {
-            families.entry(&name.family).or_default().push((name, speedup(*times)));
-        }
         println!("\n{:14} cases  slower  geometric mean     worst", "family");
-        for (family, cases) in families {
+        for Family { name: family, cases, mean } in self.families() {
             let (count, (name, worst)) = (cases.len(), cases[0]);
             let slower = cases.iter().filter(|case| case.1 < SLOWER).count();
-            let mean = geometric_mean(cases.iter().map(|case| case.1));
             println!("{family:14} {count:5} {slower:7} {mean:14.2}x {worst:8.2}x  {name}");
         }
         let overall = geometric_mean(self.timed.iter().map(|case| speedup(case.1).min(CAP)));
         println!("Overall, each case capped at {CAP}x: {overall:.2}x. Slower is under {SLOWER}x.");
     }
+}
+
+/// The cases and times in a file that a report has written.
+pub fn read(path: &Path) -> Result<Vec<(Name, Times)>> {
+    let mut reader = csv::Reader::from_path(path)?;
+    let headers = Some(reader.headers()?.clone());
+    let parse = |row: csv::StringRecord| {
+        Ok((row.deserialize(headers.as_ref())?, row.deserialize(headers.as_ref())?))
+    };
+    reader.records().map(|row| parse(row?)).collect()
 }
 
 fn speedup(times: Times) -> f64 {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ferroblas::{Blas, Real, Vector};
+use serde::{Deserialize, Serialize};
 
 use crate::case::{Case, Routine};
 use crate::check::{self, Answer, Outcome};
@@ -18,9 +19,11 @@ use crate::{baseline, ours};
 const PERIOD: usize = 1_000_003;
 
 /// Microseconds for a call.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Times {
+    #[serde(rename = "cublas_us")]
     pub cublas: f64,
+    #[serde(rename = "ours_us")]
     pub ours: f64,
 }
 
