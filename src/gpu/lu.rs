@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use ferroblas_kernels::lu::{FindZeroPivot, Job, PerBlock, PerThread, PerWarp, Record, Tall, Task};
+use ferroblas_kernels::lu::{
+    FindZeroPivot, Job, Overhang, PerBlock, PerThread, PerWarp, Record, Tall, Task,
+};
 use ferroblas_kernels::solve::{Permutation, Permute};
 use ferroblas_kernels::{Coefficient, Layout, Mat, Product};
 
@@ -23,7 +25,7 @@ impl Call<'_> {
     ) -> Result<()> {
         let record = Record { pivots, status, order: a.rows() as u32, first: 0 };
         let job = Job::new(Task::Factorize, a, a, record);
-        let job @ Job { b, .. } = Job { b: b.unwrap_or(job.b), ..job };
+        let job = Job { b: b.unwrap_or(job.b), ..job };
         if let Some(kernel) = self.plan().fused_lu(&job) {
             return self.launch_lu(kernel, job);
         }
@@ -32,7 +34,7 @@ impl Call<'_> {
         } else {
             self.factorize_columns(a, 0..a.cols(), record)?;
         }
-        if b.cols() == 0 { Ok(()) } else { self.solve_factored(a, pivots, false, b) }
+        if job.b.cols() == 0 { Ok(()) } else { self.solve_factored(a, pivots, false, job.b) }
     }
 
     /// Takes the steps `cols`, in those columns only, once the earlier steps have reached them.
@@ -83,6 +85,8 @@ impl Call<'_> {
             LuKernel::Warp { order: 20 } => self.launch(&PerWarp::<T, 20>(job)),
             LuKernel::Warp { order: 24 } => self.launch(&PerWarp::<T, 24>(job)),
             LuKernel::Warp { order: 32 } => self.launch(&PerWarp::<T, 32>(job)),
+            LuKernel::Overhang { over: 16 } => self.launch(&Overhang::<T, 16>::new(job)),
+            LuKernel::Overhang { over: 32 } => self.launch(&Overhang::<T, 32>::new(job)),
             LuKernel::Block { is_thrifty } => self.launch(&PerBlock::new(job, is_thrifty)),
             _ => unreachable!("the planner chooses among the instances"),
         }

@@ -13,8 +13,10 @@ use crate::harness::{
 use crate::routines;
 
 /// Both sides of each change of kernel, and the blocked orders of every type.
-const ORDERS: [usize; 23] =
-    [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 32, 33, 64, 75, 150, 270];
+const ORDERS: [usize; 27] = [
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 32, 33, 37, 42, 48, 49, 64, 75, 150,
+    270,
+];
 /// LAPACK's testers accept residuals of this many units.
 const THRESHOLD: f64 = 30.0;
 
@@ -84,7 +86,7 @@ fn tied_pivots<T: Tested>(test: &Test) -> Result<()> {
 /// The first column's magnitudes differ only in their last bits, which a quick search does not see.
 fn nearly_tied_pivots<T: Tested>(test: &Test) -> Result<()> {
     let mut rng = Rng::with_seed(test.seed(""));
-    for order in [3, 7, 16, 32, 50, 70] {
+    for order in [3, 7, 16, 17, 32, 35, 50, 70] {
         let mut ranks = Vec::from_iter(0..order);
         rng.shuffle(&mut ranks);
         let mut a = Values::Uniform.matrix(T::FORMAT, (order, order), Band::ALL, 0).to_vec::<T>();
@@ -103,7 +105,9 @@ fn nearly_tied_pivots<T: Tested>(test: &Test) -> Result<()> {
 fn troubled_neighbours<T: Tested>(test: &Test) -> Result<()> {
     let blas = test.blas();
     let full = 15 * blas.device().map_or(1, |device| device.properties().multiprocessors as usize);
-    for (order, count) in [(1, 600), (5, 140), (8, 20), (16, 10), (23, 10), (33, full), (70, 5)] {
+    for (order, count) in
+        [(1, 600), (5, 140), (8, 20), (16, 10), (23, 10), (33, full), (53, full), (70, 5)]
+    {
         let uniform = |cols| Values::Uniform.matrix(T::FORMAT, (order, cols), Band::ALL, 3);
         let (good, side, last) = (uniform(order), uniform(1).to_vec::<T>(), order - 1);
         let with = |change: &dyn Fn(usize, Complex64) -> Complex64| {
@@ -168,7 +172,7 @@ fn eliminate(mut a: Matrix) -> ferroblas_testkit::Lu {
 /// The ratios of LAPACK's `xGET01`, `xGET02` and `xGET03`, at a condition number of 0.01/ε.
 fn ill_conditioned<T: Tested>(test: &Test) -> Result<()> {
     let (blas, epsilon) = (test.blas(), T::Real::EPSILON.to_f64() / 2.0);
-    for order in [4, 7, 16, 30, 50, 100, 140] {
+    for order in [4, 7, 16, 19, 30, 41, 50, 100, 140] {
         let (shape, n) = ((order, order), order as f64);
         let a = with_condition::<T>(order, 0.01 / epsilon);
         let b = product(&a, &Values::Uniform.matrix(T::FORMAT, (order, 2), Band::ALL, 1));

@@ -8,10 +8,11 @@ use crate::harness::{each_type, ensure, tests};
 use crate::routines;
 
 /// Order, right-hand sides and count: each side of the edges of pieces, strips, panels and rounds.
-const SHAPES: [[usize; 3]; 14] = [
+const SHAPES: [[usize; 3]; 15] = [
     [3, 3, 400],
     [7, 600, 2],
     [14, 1, 1100],
+    [10, 5, 2300],
     [36, 1, 9],
     [23, 37, 30],
     [33, 2, 5],

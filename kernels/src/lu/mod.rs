@@ -2,7 +2,8 @@
 //!
 //! Three kernels do a whole [`Job`] with one read and one write of each matrix. They differ in how
 //! many threads share it: [`PerThread`], [`PerWarp`] and [`PerBlock`]. The last also factorises the
-//! panels of larger matrices, and [`Tall`] those that have too many rows even for that.
+//! panels of larger matrices, and [`Tall`] those that have too many rows even for that. [`Overhang`]
+//! extends a warp's factorisation to orders just past those that its lanes share evenly.
 //!
 //! All find an inverse as LAPACK does, which bounds the residual of X·A: they solve Y·U = I and
 //! then Z·L = Y, where each row is a system of its own, and order Z's columns as they store it.
@@ -18,7 +19,7 @@ mod warp;
 pub use block::PerBlock;
 pub use tall::{FindZeroPivot, Tall};
 pub use thread::PerThread;
-pub use warp::{ORDERS, PerWarp, Shape};
+pub use warp::{ORDERS, Overhang, PerWarp, Shape};
 
 use crate::block::merge_in_warp;
 use crate::catalog::Visitor;
@@ -38,6 +39,8 @@ pub(crate) fn for_each<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<PerWarp<T, 20>>();
     visitor.visit::<PerWarp<T, 24>>();
     visitor.visit::<PerWarp<T, 32>>();
+    visitor.visit::<Overhang<T, 16>>();
+    visitor.visit::<Overhang<T, 32>>();
     visitor.visit::<PerBlock<T>>();
     visitor.visit::<Tall<T>>();
     visitor.visit::<FindZeroPivot<T>>();
@@ -147,6 +150,13 @@ impl<T: Scalar> Job<T> {
     pub fn new(task: Task, input: Mat<T>, output: Mat<T>, record: Record) -> Self {
         Self { task, input, output, b: input.block(0..input.rows(), 0..0), record }
     }
+}
+
+/// The block's position, counted from the end of the grid. Whatever made the matrices has most
+/// likely left the last ones in the cache, and whatever reads the results starts with the first.
+#[inline(always)]
+fn block_from_end(thread: impl Thread) -> usize {
+    (thread.blocks() - 1 - thread.block()) as usize
 }
 
 /// Where `row` is after rows `one` and `other` were exchanged.

@@ -7,7 +7,7 @@
 use core::array;
 
 use super::divisor::{Divisor, Scale};
-use super::{Job, Task, exchanged};
+use super::{Job, Task, block_from_end, exchanged};
 use crate::{Geometry, Kernel, Limits, Mat, Name, Real, Scalar, Target, Thread};
 
 const THREADS: u32 = 128;
@@ -19,10 +19,20 @@ pub struct PerThread<T, const N: usize>(pub Job<T>);
 
 impl<T: Scalar, const N: usize> PerThread<T, N> {
     const ELEMENTS: u32 = (N * N) as u32;
+    /// Whether a thread reads its matrix straight from global memory, which saves a short call 0.3 µs
+    /// at order 2. Writing it so too takes a fifth longer on 400,000 matrices.
+    const READS_ALONE: bool = N <= 2;
     /// Elements of shared memory from one matrix to the next: odd, so that threads use all banks.
     const PITCH: u32 = Self::ELEMENTS | 1;
     /// Where the matrices start in shared memory, after the addresses of inputs and outputs.
     const TILES: u32 = 2 * THREADS * 8 / size_of::<T>() as u32;
+
+    /// Where a matrix's `element` is, counted down its columns.
+    #[inline(always)]
+    fn offset(batch: &Mat<T>, element: u32) -> isize {
+        let [row, col] = [element % N as u32, element / N as u32].map(|index| index as isize);
+        row * batch.layout.rows.stride + col * batch.layout.cols.stride
+    }
 
     /// Gives `visit` each element that this thread moves, which is the same one in every few of the
     /// block's matrices: its matrix, its address, and its index in shared memory.
@@ -37,8 +47,7 @@ impl<T: Scalar, const N: usize> PerThread<T, N> {
         visit: impl Fn(u32, *mut T, u32),
     ) {
         let (first, element) = (thread.index() / Self::ELEMENTS, thread.index() % Self::ELEMENTS);
-        let [row, col] = [element % N as u32, element / N as u32].map(|index| index as isize);
-        let offset = row * batch.layout.rows.stride + col * batch.layout.cols.stride;
+        let offset = Self::offset(batch, element);
         let (pass, start) = (THREADS / Self::ELEMENTS, Self::TILES + first * Self::PITCH + element);
         if first >= pass {
             return;
@@ -53,6 +62,9 @@ impl<T: Scalar, const N: usize> PerThread<T, N> {
     }
 
     /// Does the job for `matrix`, which `get` reads. The result goes to `set`.
+    ///
+    /// # Safety
+    /// One thread calls this for each matrix.
     #[inline(always)]
     unsafe fn work(
         &self,
@@ -116,13 +128,14 @@ impl<T: Scalar, const N: usize> Kernel for PerThread<T, N> {
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
         let (Job { input, output, .. }, index) = (&self.0, thread.index());
-        let first = thread.block() as usize * Self::MAX_THREADS as usize;
+        let first = block_from_end(thread) * Self::MAX_THREADS as usize;
         let matrices = (input.count() - first).min(Self::MAX_THREADS as usize) as u32;
         // Threads past the end read the last matrix again, so that no load needs a condition.
         let (matrix, exists) = (first + index.min(matrices - 1) as usize, index < matrices);
         // SAFETY: the block's matrices are its own, and a barrier ends each phase.
         unsafe {
             let [from, to] = [input, output].map(|batch| batch.fetch(thread, matrix).origin);
+            let read = |k| thread.load(from.offset(Self::offset(input, k)));
             if N == 1 {
                 // A single element is its own factor, and has no use for shared memory.
                 let set = |_, it| {
@@ -131,25 +144,28 @@ impl<T: Scalar, const N: usize> Kernel for PerThread<T, N> {
                     }
                 };
                 if exists {
-                    self.work(thread, matrix, |_| thread.load(from), set);
+                    self.work(thread, matrix, read, set);
                 }
                 return;
             }
-            thread.store_shared(index, from);
             thread.store_shared(THREADS + index, to);
-            thread.barrier();
-            Self::walk(thread, input, 0, |_, at, index| thread.copy_async(index, at));
-            thread.commit_copies();
-            thread.wait_copies::<0>();
-            thread.barrier();
+            if !Self::READS_ALONE {
+                thread.store_shared(index, from);
+                thread.barrier();
+                Self::walk(thread, input, 0, |_, at, index| thread.copy_async(index, at));
+                thread.commit_copies();
+                thread.wait_copies::<0>();
+                thread.barrier();
+            }
             if exists {
                 let tile = Self::TILES + index * Self::PITCH;
-                let set = |at, value| thread.store_shared(tile + at, value);
-                self.work(thread, matrix, |at| thread.load_shared(tile + at), set);
+                let get =
+                    |k| if Self::READS_ALONE { read(k) } else { thread.load_shared(tile + k) };
+                self.work(thread, matrix, get, |k, value| thread.store_shared(tile + k, value));
             }
             thread.barrier();
             Self::walk(thread, output, THREADS, |matrix, at, index| {
-                let value: T = thread.load_shared(index);
+                let value: T = thread.peek_shared(index);
                 if matrix < matrices {
                     thread.store(at, value);
                 }

@@ -1,7 +1,7 @@
 //! The choice of path for LU factorisations and inverses. The times are an H100's, for batches of
 //! 2²⁵ elements.
 
-use ferroblas_kernels::lu::{Job, ORDERS, PerBlock, PerThread, Shape, Tall, Task};
+use ferroblas_kernels::lu::{Job, ORDERS, Overhang, PerBlock, PerThread, Shape, Tall, Task};
 use ferroblas_kernels::{Kernel, Kind, Limits, WARP};
 
 use super::{Planner, logged};
@@ -11,8 +11,14 @@ use crate::Scalar;
 const FUSED_COLUMNS: usize = 4;
 /// The largest order for [`PerThread`]: in `Complex64` the next would not fit in registers.
 const THREAD_ORDER: usize = 6;
+/// Matrices for each multiprocessor up to which only the time for one of them matters.
+const FEW_MATRICES: usize = 8;
+/// A thread is slow on a matrix of this size: 4000 of order 6 in `Complex64` take 12.5 µs, and 9.7
+/// in warps. It makes up for that from `LONG_THREAD_QUEUE` matrices for each multiprocessor.
+const LONG_THREAD_BYTES: usize = 256;
+const LONG_THREAD_QUEUE: usize = 48;
 /// The order up to which the launches of a blocked path cost more than they can save.
-const UNBLOCKED_ORDER: usize = 80;
+const UNBLOCKED_ORDER: usize = 64;
 /// The shared memory that the driver takes for each block.
 const RESERVED_BYTES: u32 = 1 << 10;
 
@@ -21,6 +27,7 @@ const RESERVED_BYTES: u32 = 1 << 10;
 pub enum LuKernel {
     Thread { order: usize },
     Warp { order: usize },
+    Overhang { over: usize },
     Block { is_thrifty: bool },
 }
 
@@ -55,16 +62,27 @@ impl Planner {
 
     fn lu_kernel<T: Scalar>(&self, job: &Job<T>) -> Option<LuKernel> {
         let (order, is_square) = (job.input.rows(), job.input.rows() == job.input.cols());
-        if is_square && order <= THREAD_ORDER && self.runs::<PerThread<T, 1>>() {
+        let (queued, limits) = (self.queued(job), &self.limits);
+        let is_long =
+            || order * order * size_of::<T>() >= LONG_THREAD_BYTES && queued < LONG_THREAD_QUEUE;
+        if is_square && order <= THREAD_ORDER && !is_long() && self.runs::<PerThread<T, 1>>() {
             return Some(LuKernel::Thread { order });
         }
-        // At order 32 a block inverts factors in 237 µs in `f64`, and a warp in 259.
+        if is_square && Overhang::<T, 16>::suits(job, limits) {
+            return Some(LuKernel::Overhang { over: 16 });
+        }
+        if is_square && Overhang::<T, 32>::suits(job, limits) {
+            return Some(LuKernel::Overhang { over: 32 });
+        }
+        // At order 32 a block inverts factors in 237 µs in `f64`, and a warp in 259. One matrix of
+        // order 22 takes them 6.7 and 9.0.
         let warp_order = match (job.task, T::KIND) {
             (Task::InvertFactors, Kind::C64) => 20,
+            (Task::InvertFactors, _) if queued <= FEW_MATRICES && self.runs::<PerBlock<T>>() => 16,
             (Task::InvertFactors, _) => 28,
             _ => usize::MAX,
         };
-        let suits = |&most: &usize| Shape::of::<T>(most).suits(job, &self.limits);
+        let suits = |&most: &usize| Shape::of::<T>(most).suits(job, limits);
         let instance = ORDERS.into_iter().find(|&most| order <= most).filter(suits);
         match instance.filter(|_| is_square && order <= warp_order) {
             Some(order) => Some(LuKernel::Warp { order }),
@@ -76,21 +94,31 @@ impl Planner {
         let (Limits { multiprocessors, shared_bytes, .. }, a) = (self.limits, &job.input);
         let bytes = PerBlock::<T>::shared_bytes([a.rows(), a.cols()], job.b.cols())?;
         let room = (shared_bytes + RESERVED_BYTES) / (bytes + RESERVED_BYTES);
-        let queued = a.count().div_ceil(multiprocessors as usize);
-        // A block that has a multiprocessor to itself leaves most of it idle. In `f64` at order 128,
-        // halves take 760 µs against 1000, and solves on the tensor cores invert in 780 against 980.
+        let queued = self.queued(job);
         let prefers_parts = match job.task {
-            Task::Factorize => queued > 1,
-            Task::InvertFactors => T::KIND != Kind::C32 || a.cols() > 128,
+            // One or two blocks leave most of a multiprocessor idle. In `f64` at order 128, halves
+            // take 760 µs against 1000, and at order 100, 725 against 769.
+            Task::Factorize => room <= 2 && queued > room as usize,
+            // Solves on the tensor cores invert order 128 in 780 µs against 980. They also spread
+            // a matrix over the GPU: one of order 68 takes 15 µs against 25.
+            Task::InvertFactors => {
+                room == 1 && (T::KIND != Kind::C32 || a.cols() > 128)
+                    || a.count() * a.cols() <= 16 * multiprocessors as usize
+            }
             Task::Invert => false,
         };
-        let is_lonely = room == 1 && a.cols() > UNBLOCKED_ORDER && prefers_parts;
+        let is_parted = a.cols() > UNBLOCKED_ORDER && prefers_parts;
         // One warp is better than two if registers limit the blocks, or if it is complex arithmetic
         // that has to be spread over the four schedulers: 593 µs against 742 at order 49.
         let enough = if T::IS_COMPLEX { 4 } else { PerBlock::<T>::MAX_THREADS / (2 * WARP) + 1 };
         let is_thrifty = queued.min(room as usize) >= enough as usize;
-        (room > 0 && !is_lonely && self.runs::<PerBlock<T>>())
+        (room > 0 && !is_parted && self.runs::<PerBlock<T>>())
             .then_some(LuKernel::Block { is_thrifty })
+    }
+
+    /// The matrices for each multiprocessor.
+    fn queued<T: Scalar>(&self, job: &Job<T>) -> usize {
+        job.input.count().div_ceil(self.limits.multiprocessors as usize)
     }
 
     fn runs<K: Kernel>(&self) -> bool {
@@ -107,7 +135,7 @@ mod tests {
     use num_complex::Complex64;
 
     use super::FactorPath::{Halve, Tall, Whole};
-    use super::LuKernel::{Block, Thread, Warp};
+    use super::LuKernel::{Block, Overhang, Thread, Warp};
     use super::*;
 
     const HOPPER: Planner = planner((9, 0), 227);
@@ -134,10 +162,12 @@ mod tests {
         for (order, kernel) in [
             (1, Thread { order: 1 }),
             (5, Thread { order: 5 }),
-            (17, Warp { order: 20 }),
-            (32, Warp { order: 32 }),
-            (33, Block { is_thrifty: true }),
-            (100, WIDE),
+            (16, Warp { order: 16 }),
+            (17, Overhang { over: 16 }),
+            (25, Warp { order: 32 }),
+            (33, Overhang { over: 32 }),
+            (48, Overhang { over: 32 }),
+            (96, WIDE),
         ] {
             assert_eq!(HOPPER.factorization(&many(order, order)), Whole(kernel));
             assert_eq!(HOPPER.fused_lu(&many(order, order)), Some(kernel));
@@ -145,9 +175,27 @@ mod tests {
     }
 
     #[test]
+    fn a_few_matrices_get_more_threads() {
+        let few = |task, order| HOPPER.fused_lu(&job::<f64>(task, [order, order, 3]));
+        assert_eq!(few(Task::Factorize, 6), Some(Warp { order: 8 }));
+        assert_eq!(few(Task::InvertFactors, 20), Some(WIDE));
+        assert_eq!(few(Task::InvertFactors, 70), None);
+    }
+
+    #[test]
+    fn row_major_matrices_do_not_overhang() {
+        let by_rows = |order| {
+            let Job { task, input, record, .. } = many(order, order);
+            HOPPER.fused_lu(&Job::new(task, input.t(), input.t(), record))
+        };
+        assert_eq!(by_rows(17), Some(Warp { order: 20 }));
+        assert_eq!(by_rows(33), Some(Block { is_thrifty: true }));
+    }
+
+    #[test]
     fn hopper_runs_every_instance_for_warps() {
         fn check<T: Scalar>(order: usize) {
-            let job = job::<T>(Task::Factorize, [order, order, 1]);
+            let job = job::<T>(Task::Invert, [order, order, 1]);
             assert_eq!(HOPPER.fused_lu(&job), Some(Warp { order }));
         }
         for check in [check::<f32>, check::<f64>, check::<Complex64>] {
@@ -165,6 +213,7 @@ mod tests {
 
     #[test]
     fn a_matrix_that_fills_a_multiprocessor_is_halved_if_others_wait() {
+        assert_eq!(HOPPER.factorization(&many(100, 100)), Halve { at: 64 });
         assert_eq!(HOPPER.factorization(&many(128, 128)), Halve { at: 64 });
         assert_eq!(HOPPER.fused_lu(&job::<f64>(Task::Factorize, [128, 128, 64])), Some(WIDE));
         assert_eq!(HOPPER.fused_lu(&job::<f64>(Task::Invert, [128, 128, 10_000])), Some(WIDE));

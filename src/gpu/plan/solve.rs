@@ -3,7 +3,7 @@
 //! None goes to cuBLAS, whose solves overflow on a subnormal diagonal.
 
 use ferroblas_kernels::solve::{Columns, Lanes, Strips};
-use ferroblas_kernels::{Kernel, Limits, Mat};
+use ferroblas_kernels::{Kernel, Kind, Limits, Mat};
 
 use super::{Planner, logged};
 use crate::Scalar;
@@ -14,10 +14,15 @@ const FEW_COLUMNS: usize = 8;
 const SOME_COLUMNS: usize = 25;
 /// The order up to which [`Lanes`] is quick even with few warps.
 const SHORT_CHAIN: usize = 64;
+/// The same beside one launch of [`Strips`], which takes 3.5 µs at 48×6 in `f64`, against 5.9.
+const SHORTER_THAN_STRIPS: usize = 24;
 /// The largest order for [`Strips`]: 8192×64 in `f64` takes 870 µs, and 1120 with 1024.
 const STRIPS_ORDER: usize = 512;
-/// The same once its blocks fill the GPU: 512×8192 in `Complex64` takes 325 µs, and a half 94.
-const BUSY_STRIPS_ORDER: usize = 256;
+/// The same once its blocks fill the GPU: 512×8192 in `Complex64` takes 325 µs, and a half 94. But
+/// 314×23,640 in `f64` takes 108 µs, and 141 in two parts.
+const BUSY_STRIPS_ORDER: usize = 368;
+/// What the parts of a larger triangle are then multiples of.
+const BUSY_PART: usize = 256;
 /// From here the check on inverses has room for rounding. At order 512 they save 22% in `f32`.
 const INVERSES_ORDER: usize = 128;
 
@@ -55,26 +60,33 @@ fn choose<T: Scalar>(shape: [usize; 3], factored: bool, device: &Limits) -> Solv
     let [order, cols, count] = shape;
     // Later GPUs have the instructions, but most of them run `f64` at a small fraction of `f32`.
     let has_strips = matches!(device.capability, (9 | 10, 0));
+    // With both triangles it takes three launches.
+    let is_rivalled = has_strips && !factored;
     let has_columns = Columns::<T>::TARGET.runs_on(device.capability);
     let is_few = cols * count <= FEW_COLUMNS * device.multiprocessors as usize;
-    let is_short = order <= SHORT_CHAIN
-        && (is_few
-            || order <= 16 && cols * count <= SOME_COLUMNS * device.multiprocessors as usize);
+    let is_some = order <= 16 && cols * count <= SOME_COLUMNS * device.multiprocessors as usize;
+    let is_short = match is_rivalled {
+        true => is_few && order <= SHORTER_THAN_STRIPS,
+        false => is_few && order <= SHORT_CHAIN || is_some,
+    };
     // A thread to a column needs enough columns in each block's shared memory. With one for each
     // matrix it ties with `Lanes` at about 2600 bytes of A.
     let has_threads = order * order * size_of::<T>() < 2600 * cols || order <= 16;
-    // `Strips` wins above these, unless it would need three launches.
-    let columns_order = match (size_of::<T::Real>(), T::IS_COMPLEX) {
-        (8, false) if has_strips && !factored => 31,
-        (8, true) if has_strips && !factored => 24,
-        _ => Columns::<T>::MAX_ORDER,
-    };
+    let columns_pay = order <= Columns::<T>::MAX_ORDER
+        && (!is_rivalled || columns_beat_strips::<T>(shape, device));
     // `Lanes` reads A once for each column.
-    let is_thin = cols <= if factored { 3 } else { 1 };
+    let is_thin = cols
+        <= if factored {
+            3
+        } else if order <= 48 {
+            2
+        } else {
+            1
+        };
 
     if is_short {
         SolvePath::Whole(Whole::Lanes)
-    } else if has_columns && has_threads && order <= columns_order {
+    } else if has_columns && has_threads && columns_pay {
         SolvePath::Whole(Whole::Columns)
     } else if is_thin && !(is_few && has_strips) && order <= Lanes::<T>::MAX_ORDER {
         SolvePath::Whole(Whole::Lanes)
@@ -87,25 +99,44 @@ fn choose<T: Scalar>(shape: [usize; 3], factored: bool, device: &Limits) -> Solv
     }
 }
 
+/// A thread's chain grows as the square of the order, so it takes a long queue of tiles to hide it:
+/// 45×1784 in `f32` takes 11.4 µs against 3.6, but 17×574 in `Complex64`, 131 times, 21 against 30.
+fn columns_beat_strips<T: Scalar>(shape: [usize; 3], device: &Limits) -> bool {
+    let order = shape[0];
+    // The tensor cores are no faster than the ordinary units are in single precision.
+    let is_small = size_of::<T::Real>() == 4 || order <= 24;
+    let enough = if T::IS_COMPLEX { order * 5 / 8 } else { order * 3 / 2 };
+    is_small && queued_tiles::<T>(shape, device) > enough
+}
+
+/// The tiles of right-hand sides that [`Strips`] would have for each multiprocessor.
+fn queued_tiles<T: Scalar>([_, cols, count]: [usize; 3], device: &Limits) -> usize {
+    (cols.div_ceil(Strips::<T, 1>::WIDTH) * count).div_ceil(device.multiprocessors as usize)
+}
+
 fn halve(order: usize, unit: usize) -> SolvePath {
     SolvePath::Halve { at: (order / 2).next_multiple_of(unit) }
 }
 
-fn strips<T: Scalar>([order, cols, count]: [usize; 3], device: &Limits) -> SolvePath {
+fn strips<T: Scalar>(shape: [usize; 3], device: &Limits) -> SolvePath {
+    let ([order, cols, count], queued) = (shape, queued_tiles::<T>(shape, device));
+    let (longest, part) =
+        if queued > 2 { (BUSY_STRIPS_ORDER, BUSY_PART) } else { (STRIPS_ORDER, STRIPS_ORDER) };
+    if order > longest {
+        return halve(order, part);
+    }
     let (multiprocessors, tiles) =
         (device.multiprocessors as usize, cols.div_ceil(Strips::<T, 1>::WIDTH));
-    let is_busy = tiles * count > 2 * multiprocessors;
-    // Wide panels read A half as often, but lengthen each step and may have a tile to spare.
-    let wide = is_busy && !matches!(tiles, 1 | 3);
+    // Wide panels read A half as often, but lengthen each step and may have a tile to spare. In
+    // single precision, past order 256 they leave too few blocks room: 39 µs against 29 at 312.
+    let wide = queued > if T::KIND == Kind::F64 { 3 } else { 6 }
+        && !matches!(tiles, 1 | 3)
+        && (size_of::<T::Real>() == 8 || order <= BUSY_PART);
     let (blocks, most_warps, bytes): (_, _, fn(usize, u32) -> u32) = if wide {
         (tiles.div_ceil(2) * count, Strips::<T, 2>::MAX_WARPS, Strips::<T, 2>::shared_bytes)
     } else {
         (tiles * count, Strips::<T, 1>::MAX_WARPS, Strips::<T, 1>::shared_bytes)
     };
-    let longest = if is_busy { BUSY_STRIPS_ORDER } else { STRIPS_ORDER };
-    if order > longest {
-        return halve(order, longest);
-    }
     // The warps that registers allow are shared among as many blocks as there is room for, since
     // those of one block wait for each other.
     let room = device.shared_bytes / bytes(order, 2);
@@ -136,6 +167,8 @@ mod tests {
         let path = |shape| choose::<f64>(shape, false, &HOPPER);
         assert_eq!(path([5, 5, 100_000]), SolvePath::Whole(Whole::Columns));
         assert_eq!(path([5, 5, 1]), SolvePath::Whole(Whole::Lanes));
+        assert!(matches!(path([20, 2000, 1]), SolvePath::Strips { wide: false, .. }));
+        assert_eq!(choose::<f64>([20, 2000, 1], true, &HOPPER), SolvePath::Whole(Whole::Columns));
         assert_eq!(path([100, 1, 5000]), SolvePath::Whole(Whole::Lanes));
         assert!(matches!(path([100, 100, 5000]), SolvePath::Strips { wide: true, .. }));
         assert!(matches!(path([500, 500, 1]), SolvePath::Strips { wide: false, warps: 16, .. }));

@@ -80,12 +80,18 @@ fn inverse<T: Tested>(case: &Case) -> Result<()> {
     check_inverses(T::FORMAT, &factors, &c.after, &singular)
 }
 
+/// The factors that an inverse is made from. Only rounding decides which pivots of a matrix of low rank
+/// are zero, so small ones go by rows: by columns a GPU may use a kernel that cannot invert.
 fn factorize<T: Tested>(blas: &Blas, order: usize, matrices: &[Matrix]) -> Result<Vec<Lu>> {
-    let elements: Vec<T> = matrices.iter().flat_map(Matrix::to_vec::<T>).collect();
+    let by_rows = blas.device().is_some() && order <= 64;
+    let orient = |matrix: &Matrix| if by_rows { matrix.t() } else { matrix.clone() };
+    let elements: Vec<T> = matrices.iter().flat_map(|it| orient(it).to_vec::<T>()).collect();
     let mut batch = blas.batch(order, order, matrices.len(), &elements)?;
-    let (pivots, _) = blas.getrf_batched(&mut batch)?;
+    let view = batch.view_mut();
+    let (pivots, _) = blas.getrf_batched(if by_rows { view.t() } else { view })?;
     let (elements, len) = (batch.to_vec()?, order * order);
-    let matrix = |index| Matrix::from_columns((order, order), &elements[index * len..][..len]);
+    let matrix =
+        |index| orient(&Matrix::from_columns((order, order), &elements[index * len..][..len]));
     Ok(with_pivots(&(0..matrices.len()).map(matrix).collect::<Vec<_>>(), &pivots.to_vec()?))
 }
 

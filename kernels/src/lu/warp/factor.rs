@@ -5,41 +5,44 @@ use core::array;
 use bytemuck::Pod;
 
 use super::search::{Bid, Tag, guess_winner};
-use super::shape::{MAX_DEPTH, STRIP};
+use super::shape::{MAX_DEPTH, STRIP, Shaped};
 use super::team::{Part, Rows, Strip, Team};
 use crate::block::merge_in_lanes;
+use crate::lu::Record;
 use crate::lu::divisor::Divisor;
-use crate::lu::{PADDING, Record, exchanged};
 use crate::{Scalar, Thread, WARP};
 
 /// A pivot row, and the multiples of it that a thread's rows would lose.
 struct Choice<T> {
-    slot: u32,
-    position: i32,
+    tag: Tag,
     pivot_row: Strip<T>,
     multipliers: Rows<T>,
 }
 
-impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
-    /// Leaves the factors of `x` in the tile, each row in the slot it was loaded into, and the
-    /// steps that say where the rows end. It ends with a barrier.
+impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
+    /// The rows that a thread starts with.
+    #[inline(always)]
+    pub fn own_rows(self) -> Rows<Tag> {
+        let tag = |i| Tag::new(self.row(i) as i32, self.slot(i));
+        array::from_fn(|i| if self.row(i) < self.order { tag(i) } else { Tag::PADDING })
+    }
+
+    /// Takes the steps from `strip` on, which is where `x` starts. It leaves the factors in the tile,
+    /// each row in its slot, and the steps that say where the rows end. It ends with a barrier.
     ///
     /// # Safety
-    /// The whole team calls this, and its shared memory is free.
+    /// The whole team calls this, and nothing is reading those parts of its shared memory.
     #[inline(always)]
-    pub unsafe fn factorize(self, x: &mut Part<T>) {
-        let mut positions: Rows<i32> =
-            array::from_fn(|i| if self.row(i) < self.order { self.row(i) as i32 } else { PADDING });
-        let mut strip = 0;
+    pub unsafe fn factorize(self, x: &mut Part<T>, held: &mut Rows<Tag>, mut strip: u32) {
         // SAFETY: a strip of the tile is read after the barrier that follows its elimination.
         unsafe {
             loop {
-                self.finish_strip(&mut x[0], &mut positions, strip);
+                self.finish_strip(&mut x[0], held, strip);
                 self.thread.warp_barrier();
                 if strip + 1 == self.strips() {
                     return;
                 }
-                self.update(x, strip);
+                self.update(x, held, strip);
                 strip += 1;
             }
         }
@@ -47,11 +50,11 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
 
     /// Eliminates the columns of `strip` and stores it.
     #[inline(always)]
-    unsafe fn finish_strip(self, x: &mut Rows<Strip<T>>, positions: &mut Rows<i32>, strip: u32) {
+    unsafe fn finish_strip(self, x: &mut Rows<Strip<T>>, held: &mut Rows<Tag>, strip: u32) {
         let (first, mut tags) = (strip * STRIP as u32, [Tag(0); STRIP]);
         for s in 0..STRIP {
             tags[s] = if s == 0 || first + (s as u32) < self.order {
-                self.eliminate(x, positions, s, first as i32 + s as i32)
+                self.eliminate(x, held, s, first as i32 + s as i32)
             } else {
                 tags[0]
             };
@@ -62,8 +65,8 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
                 self.thread.store_shared(self.steps_at(strip), tags);
             }
             for i in 0..Self::DEPTH {
-                if positions[i] >= first as i32 {
-                    self.write_strip(self.slot(i), strip, &x[i]);
+                if held[i].is_from(first as i32) {
+                    self.write_strip(held[i].slot(), strip, &x[i]);
                 }
             }
         }
@@ -71,90 +74,89 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
 
     /// Takes `step`, in column `s` of the strip `x`, and returns the pivot row as it was before.
     #[inline(always)]
-    fn eliminate(
-        self,
-        x: &mut Rows<Strip<T>>,
-        positions: &mut Rows<i32>,
-        s: usize,
-        step: i32,
-    ) -> Tag {
+    fn eliminate(self, x: &mut Rows<Strip<T>>, held: &mut Rows<Tag>, s: usize, step: i32) -> Tag {
         let thread = self.thread;
         // The guess is followed while the warp votes on it, which shortens the chain of steps.
         let (guess, is_in_doubt) =
-            guess_winner(thread, Self::SHAPE, self.lane, |i| (x[i][s], positions[i] >= step));
-        let mut choice = self.choose(x, positions, s, guess, |it| Divisor::moderate(thread, it));
+            guess_winner(thread, Self::SHAPE, self.lane, |i| (x[i][s], held[i].is_from(step)));
+        let mut choice = self.choose(x, held, s, guess, |it| Divisor::moderate(thread, it));
         if thread.any(is_in_doubt) {
             let bid = |i: usize| {
-                Bid::new(x[i][s], Tag::new(positions[i], self.slot(i)), positions[i] >= step)
+                Bid::new(
+                    x[i][s],
+                    Tag::new(held[i].position(), self.holder(i)),
+                    held[i].is_from(step),
+                )
             };
             let best = (1..Self::DEPTH).fold(bid(0), |best, i| best.merge::<T>(bid(i)));
-            let slot = best.winner::<T>(thread, Self::LANES).slot();
-            choice = self.choose(x, positions, s, slot, |it| Divisor::pivot(thread, it));
+            let holder = best.winner::<T>(thread, Self::LANES).slot();
+            choice = self.choose(x, held, s, holder, |it| Divisor::pivot(thread, it));
         }
-        let Choice { slot, position, pivot_row, multipliers } = choice;
+        let Choice { tag, pivot_row, multipliers } = choice;
         for i in 0..Self::DEPTH {
-            positions[i] = exchanged(positions[i], step, position);
+            held[i] = held[i].exchanged(step, tag);
         }
         for i in 0..Self::DEPTH {
-            if positions[i] > step {
+            if held[i].is_from(step + 1) {
                 x[i][s] = multipliers[i];
                 for c in s + 1..STRIP {
                     x[i][c] = (-multipliers[i]).fma(pivot_row[c], x[i][c]);
                 }
             }
         }
-        Tag::new(position, slot)
+        tag
     }
 
-    /// What follows from taking the row in `slot` as the pivot row in column `s` of the strip `x`.
+    /// What follows from taking the row of `holder` as the pivot row in column `s` of the strip `x`.
     #[inline(always)]
     fn choose<D: Fn(T) -> T>(
         self,
         x: &Rows<Strip<T>>,
-        positions: &Rows<i32>,
+        held: &Rows<Tag>,
         s: usize,
-        slot: u32,
+        holder: u32,
         divider: impl Fn(T) -> D,
     ) -> Choice<T> {
         let (mut pivot_row, mut multipliers) = ([T::ZERO; STRIP], [T::ZERO; MAX_DEPTH]);
-        (s..STRIP).for_each(|c| pivot_row[c] = self.of_row(slot, |i| x[i][c]));
-        let (position, divide) = (self.of_row(slot, |i| positions[i]), divider(pivot_row[s]));
+        (s..STRIP).for_each(|c| pivot_row[c] = self.of_row(holder, |i| x[i][c]));
+        let tag = Tag(self.of_row(holder, |i| held[i].0));
+        let divide = divider(pivot_row[s]);
         (0..Self::DEPTH).for_each(|i| multipliers[i] = divide(x[i][s]));
-        Choice { slot, position, pivot_row, multipliers }
+        Choice { tag, pivot_row, multipliers }
     }
 
-    /// The `value` of the row in `slot`, from the thread that has it. The whole warp calls this.
+    /// The `value` of the row of `holder`, from the thread that has it. The whole warp calls this.
     #[inline(always)]
-    fn of_row<V: Pod>(self, slot: u32, value: impl Fn(usize) -> V) -> V {
+    fn of_row<V: Pod>(self, holder: u32, value: impl Fn(usize) -> V) -> V {
         let mut chosen = value(0);
         for i in 1..Self::DEPTH {
             let other = value(i);
-            chosen = if slot >= WARP * i as u32 { other } else { chosen };
+            chosen = if holder >= WARP * i as u32 { other } else { chosen };
         }
-        self.thread.shuffle(chosen, slot)
+        self.thread.shuffle(chosen, holder)
     }
 
     /// Applies the steps of `strip`, which is `x[0]`, to the later strips. Those move up by one,
     /// which costs nothing as part of the product. A pivot row is final once it is in the tile, so
     /// its registers may then hold anything.
     #[inline(always)]
-    unsafe fn update(self, x: &mut Part<T>, strip: u32) {
+    unsafe fn update(self, x: &mut Part<T>, held: &Rows<Tag>, strip: u32) {
         let exists = |p: usize| p == 1 || strip + (p as u32) < self.strips();
         // SAFETY: barriers part the three phases.
         unsafe {
             let slots = self.pivot_slots(strip);
             for i in 0..Self::DEPTH {
-                let is = |s: usize| slots[s] == self.slot(i);
+                let is = |s: usize| slots[s] == held[i].slot();
                 if is(0) | is(1) | is(2) | is(3) {
                     for p in 1..Self::STRIPS {
                         if exists(p) {
-                            self.write_strip(self.slot(i), strip + p as u32, &x[p][i]);
+                            self.write_strip(held[i].slot(), strip + p as u32, &x[p][i]);
                         }
                     }
                 }
             }
             self.thread.warp_barrier();
-            self.finish_pivot_rows(&slots, strip);
+            self.finish_pivot_rows(&slots, strip, strip + 1);
             self.thread.warp_barrier();
 
             let multipliers = x[0];
@@ -168,15 +170,18 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
         }
     }
 
-    /// Eliminates the pivot rows of `strip` from each other in the later strips. A lane takes a
-    /// column at a time.
+    /// Eliminates the pivot rows of `strip` from each other in the strips `from` a later one on. A
+    /// lane takes a column at a time.
+    ///
+    /// # Safety
+    /// The rows were written before the last barrier, or in the same columns by this thread.
     #[inline(always)]
-    unsafe fn finish_pivot_rows(self, slots: &Strip<u32>, strip: u32) {
+    pub unsafe fn finish_pivot_rows(self, slots: &Strip<u32>, strip: u32, from: u32) {
         let thread = self.thread;
-        // SAFETY: the rows were written before the last barrier, and a column is one lane's.
+        // SAFETY: the caller's, and a column is one lane's.
         unsafe {
             let l: Strip<Strip<T>> = array::from_fn(|s| self.read_strip(slots[s], strip));
-            let mut col = (strip + 1) * STRIP as u32 + self.row(0);
+            let mut col = from * STRIP as u32 + self.row(0);
             while col < self.order {
                 let at = |s: usize| self.element_at(slots[s], col);
                 let mut u: Strip<T> = array::from_fn(|s| thread.load_shared(at(s)));
@@ -212,7 +217,7 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
     /// the pivots in the order of memory.
     #[inline(always)]
     pub fn pivot_in_turn(self, turn: usize) -> (u32, u32) {
-        (self.slot(turn) / Self::ROWS, self.slot(turn) % Self::ROWS)
+        (self.holder(turn) / Self::ROWS, self.holder(turn) % Self::ROWS)
     }
 
     /// Records the row exchanges.

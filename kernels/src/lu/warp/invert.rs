@@ -4,13 +4,13 @@
 use core::array;
 
 use super::search::Tag;
-use super::shape::{MAX_DEPTH, STRIP};
+use super::shape::{MAX_DEPTH, STRIP, Shaped};
 use super::team::{Part, Rows, Strip, Team};
 use crate::lu::divisor::{Divisor, Scale};
 use crate::lu::{Record, exchanged};
 use crate::{Scalar, Thread, WARP};
 
-impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
+impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
     /// The recorded pivots of this thread's turns, if they are `wanted`. Any other step
     /// exchanges nothing.
     ///
@@ -41,7 +41,7 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
         // SAFETY: barriers part the phases, in each of which a place has one writer.
         unsafe {
             for turn in 0..Self::DEPTH {
-                thread.store_shared(self.note_at(0, self.slot(turn)), pivots[turn] - 1);
+                thread.store_shared(self.note_at(0, self.holder(turn)), pivots[turn] - 1);
             }
             thread.warp_barrier();
             for turn in 0..Self::DEPTH {

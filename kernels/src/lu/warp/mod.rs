@@ -4,15 +4,21 @@
 //! move: an exchange only renumbers them. What is final goes to a tile in shared memory, from where
 //! everyone who needs it reads it by broadcast. The loop over strips is not unrolled, so an
 //! instance is small and does only the work of the order at hand.
+//!
+//! A row has three numbers: its *position* in the matrix, its *slot* in the tile, and its *holder*,
+//! which says whose registers it is in.
 
 mod factor;
 mod invert;
+mod overhang;
 mod search;
 mod shape;
 mod substitute;
 mod team;
 mod transfer;
 
+pub use overhang::Overhang;
+use shape::Shaped;
 pub use shape::{ORDERS, Shape};
 use team::Team;
 
@@ -27,7 +33,7 @@ const TEAMS: u32 = 2;
 #[derive(Clone, Copy)]
 pub struct PerWarp<T, const N: usize>(pub Job<T>);
 
-impl<T: Scalar, const N: usize> PerWarp<T, N> {
+impl<T: Scalar, const N: usize> Shaped for PerWarp<T, N> {
     const SHAPE: Shape = Shape::of::<T>(N);
 }
 
@@ -38,16 +44,14 @@ impl<T: Scalar, const N: usize> Kernel for PerWarp<T, N> {
     const TARGET: Target = Self::SHAPE.target();
 
     fn geometry(&self, _: &Limits) -> Geometry {
-        let blocks = self.0.input.count().div_ceil((TEAMS * Self::SHAPE.matrices()) as usize);
-        let shared_bytes = Self::SHAPE.shared_bytes();
-        Geometry { shared_bytes, ..Geometry::new(blocks, Self::MAX_THREADS) }
+        Self::SHAPE.geometry(self.0.input.count(), Self::SHAPE.regions())
     }
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
         let &Job { task, ref input, ref output, ref b, ref record } = &self.0;
         // Each phase derives its addresses anew, which leaves the registers to the matrix.
-        let next_phase = || Team::<T, _, N>::new(thread, input);
+        let next_phase = || Team::<T, _, Self>::new(thread, input, const { Self::SHAPE.regions() });
         let team = next_phase();
         if team.count == 0 {
             return;
@@ -61,7 +65,7 @@ impl<T: Scalar, const N: usize> Kernel for PerWarp<T, N> {
             if task == Task::InvertFactors {
                 team.adopt_factors(&pivots, &x);
             } else {
-                team.factorize(&mut x);
+                team.factorize(&mut x, &mut team.own_rows(), 0);
             }
             let team = next_phase();
             team.report(record);

@@ -5,12 +5,15 @@ use crate::block::merge_in_lanes;
 use crate::lu::divisor::{is_moderate, leading_bits, words};
 use crate::{Real, Scalar, Thread, WARP};
 
-/// A row's position in its matrix and its slot in the tile. Tags are ordered by position.
+/// A row's position in its matrix, and its slot in the tile or its holder. Tags are ordered by position.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Tag(pub i32);
 
 impl Tag {
+    /// A row that only pads the matrix, in a slot that no other has.
+    pub const PADDING: Self = Self(-1);
+
     #[inline(always)]
     pub fn new(position: i32, slot: u32) -> Self {
         Self((position << 16) + slot as i32)
@@ -25,12 +28,25 @@ impl Tag {
     pub fn slot(self) -> u32 {
         self.0 as u32 & 0xffff
     }
+
+    /// Whether the row is at `position` or later.
+    #[inline(always)]
+    pub fn is_from(self, position: i32) -> bool {
+        self.0 >= position << 16
+    }
+
+    /// The tag after `step` has exchanged its row with `pivot`.
+    #[inline(always)]
+    pub fn exchanged(self, step: i32, pivot: Self) -> Self {
+        let moves = (self.0 == pivot.0) | (self.position() == step);
+        Self(if moves { self.0 ^ ((pivot.0 & !0xffff) ^ (step << 16)) } else { self.0 })
+    }
 }
 
-/// The likely slot of the pivot among the rows whose `candidates` are given, in this thread's group
+/// The likely holder of the pivot among the rows whose `candidates` are given, in this thread's group
 /// of `lanes`, and whether this thread doubts it. The whole warp calls this.
 ///
-/// One word holds the leading bits of a magnitude and the row's slot, so the search is a plain
+/// One word holds the leading bits of a magnitude and the row's holder, so the search is a plain
 /// maximum. It is in doubt if another row has the same leading bits, or the pivot is not
 /// [moderate](crate::lu::divisor::Divisor::moderate).
 #[inline(always)]
@@ -40,11 +56,11 @@ pub fn guess_winner<T: Scalar>(
     lane: u32,
     candidate: impl Fn(usize) -> (T, bool),
 ) -> (u32, bool) {
-    let slot_mask = (WARP * depth as u32).next_power_of_two() as i32 - 1;
+    let holder_mask = (WARP * depth as u32).next_power_of_two() as i32 - 1;
     let (mut keys, mut best) = ([-1; MAX_DEPTH], -1);
     for i in 0..depth {
-        let ((value, takes_part), slot) = (candidate(i), lane + WARP * i as u32);
-        let key = leading_bits(value) & !slot_mask | slot as i32;
+        let ((value, takes_part), holder) = (candidate(i), lane + WARP * i as u32);
+        let key = leading_bits(value) & !holder_mask | holder as i32;
         keys[i] = if takes_part { key } else { -1 };
         best = if i == 0 { keys[i] } else { best.max(keys[i]) };
     }
@@ -55,9 +71,9 @@ pub fn guess_winner<T: Scalar>(
     }
     let mut in_doubt = !is_moderate::<T>(best);
     for i in 0..depth {
-        in_doubt |= (keys[i] != best) & (keys[i] >= best & !slot_mask);
+        in_doubt |= (keys[i] != best) & (keys[i] >= best & !holder_mask);
     }
-    ((best & slot_mask) as u32, in_doubt)
+    ((best & holder_mask) as u32, in_doubt)
 }
 
 /// A row's claim to be the pivot. The bits of magnitudes are ordered as the magnitudes are.

@@ -2,7 +2,7 @@
 
 use super::TEAMS;
 use crate::lu::Job;
-use crate::{Axis, Limits, Scalar, Target, WARP};
+use crate::{Axis, Geometry, Limits, Scalar, Target, WARP};
 
 /// The largest order of each instance of [`PerWarp`](super::PerWarp).
 pub const ORDERS: [usize; 6] = [8, 12, 16, 20, 24, 32];
@@ -15,6 +15,11 @@ pub(super) const MAX_STRIPS: usize = 8;
 /// Bytes in the widest access.
 pub(super) const PACKET: u32 = 16;
 
+/// A type that stands for a [`Shape`].
+pub trait Shaped: Copy {
+    const SHAPE: Shape;
+}
+
 /// The division of a matrix among the lanes of a warp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -26,8 +31,10 @@ pub struct Shape {
     pub(super) strips: usize,
     /// Warps on a multiprocessor that registers are rationed for.
     pub(super) resident_warps: u32,
+    /// Whether the lanes' last rows are few, and so take slots row by row, not matrix by matrix.
+    pub(super) overhangs: bool,
     /// Bytes in an element.
-    size: u32,
+    pub(super) size: u32,
 }
 
 impl Shape {
@@ -57,7 +64,7 @@ impl Shape {
             _ => panic!("there is no instance for this order"),
         };
         let depth = order.div_ceil(lanes as usize);
-        Self { lanes, depth, strips: order / STRIP, resident_warps, size }
+        Self { lanes, depth, strips: order / STRIP, resident_warps, overhangs: false, size }
     }
 
     /// The most rows that a matrix may have.
@@ -79,12 +86,18 @@ impl Shape {
             .iter()
             .all(|mat| reaches(mat.layout.rows) && reaches(mat.layout.cols))
             && self.target().runs_on(device.capability)
-            && self.shared_bytes() <= device.shared_bytes
+            && self.regions().shared_bytes() <= device.shared_bytes
     }
 
     /// A whole warp finds a pivot with [`warp_max`](crate::Thread::warp_max).
     pub(super) const fn target(self) -> Target {
         if self.lanes == WARP { Target::Sm80 } else { Target::Sm75 }
+    }
+
+    /// The launch for `count` matrices.
+    pub(super) fn geometry(self, count: usize, regions: Regions) -> Geometry {
+        let blocks = count.div_ceil((TEAMS * self.matrices()) as usize);
+        Geometry { shared_bytes: regions.shared_bytes(), ..Geometry::new(blocks, TEAMS * WARP) }
     }
 
     /// Matrices for each team.
@@ -93,16 +106,10 @@ impl Shape {
         WARP / self.lanes
     }
 
-    /// Rows in all of a team's matrices. Row `i` of a lane has slot `32·i + lane`.
+    /// Rows in all of a team's matrices.
     #[inline(always)]
     pub(super) const fn slots(self) -> u32 {
         WARP * self.depth as u32
-    }
-
-    /// Packets from one slot of the tile to the next: odd, so that lanes use different banks.
-    #[inline(always)]
-    pub(super) const fn pitch(self) -> u32 {
-        (self.cols() * self.size / PACKET) | 1
     }
 
     /// Whether the lanes of a matrix cover too little of a column to fill a 32-byte sector.
@@ -120,27 +127,40 @@ impl Shape {
         (row, unpadded + (self.lanes * row).wrapping_sub(unpadded) % banks)
     }
 
-    /// Where the parts of a team's shared memory start, in packets; the tile is first.
+    /// The shared memory of a team that may reorder its matrices there.
     #[inline(always)]
     pub(super) const fn regions(self) -> Regions {
-        let tile = self.slots() * self.pitch();
         let staging = (self.matrices() * self.staging_pitches().1 * self.size).div_ceil(PACKET);
-        let steps = if tile > staging { tile } else { staging };
-        let notes = steps + self.slots() * 4 / PACKET;
-        Regions { steps, notes, end: notes + self.slots() * 4 / PACKET }
-    }
-
-    pub(super) const fn shared_bytes(self) -> u32 {
-        TEAMS * self.regions().end * PACKET
+        Regions::new(self, [self.slots(), self.cols()], staging)
     }
 }
 
-/// The parts of a team's shared memory after the tile.
+/// The parts of a team's shared memory, in packets. The tile is first.
+#[repr(C)]
 #[derive(Clone, Copy)]
 pub(super) struct Regions {
+    /// From one slot of the tile to the next: odd, so that lanes use different banks.
+    pub pitch: u32,
     /// A [`Tag`](super::search::Tag) for each matrix and position: the row that ends there.
     pub steps: u32,
     /// A word for each row, which each phase uses in its own way.
     pub notes: u32,
+    /// The tags, and the notes, of each matrix.
+    pub rows: u32,
     pub end: u32,
+}
+
+impl Regions {
+    /// For a tile of `slots` and `cols` that takes at `least` so many packets.
+    #[inline(always)]
+    pub const fn new(shape: Shape, [slots, cols]: [u32; 2], least: u32) -> Self {
+        let (pitch, words) = ((cols * shape.size / PACKET) | 1, shape.slots() * 4 / PACKET);
+        let steps = if slots * pitch > least { slots * pitch } else { least };
+        Self { pitch, steps, notes: steps + words, rows: shape.rows(), end: steps + 2 * words }
+    }
+
+    /// What a block takes.
+    pub const fn shared_bytes(self) -> u32 {
+        TEAMS * self.end * PACKET
+    }
 }

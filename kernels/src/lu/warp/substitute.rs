@@ -2,12 +2,12 @@
 //!
 //! The lanes share the elements of one column at a time, as they do the rows.
 
-use super::shape::MAX_DEPTH;
+use super::shape::{MAX_DEPTH, Shaped};
 use super::team::Team;
 use crate::lu::divisor::Divisor;
 use crate::{Mat, Scalar, Thread};
 
-impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
+impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
     /// `B ← A⁻¹·B`.
     ///
     /// # Safety

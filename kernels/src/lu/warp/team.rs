@@ -5,7 +5,8 @@ use core::marker::PhantomData;
 
 use super::TEAMS;
 use super::search::Tag;
-use super::shape::{MAX_DEPTH, MAX_STRIPS, Regions, STRIP, Shape};
+use super::shape::{MAX_DEPTH, MAX_STRIPS, Regions, STRIP, Shape, Shaped};
+use crate::lu::block_from_end;
 use crate::run::{read_run, write_run};
 use crate::{Mat, Packet, Scalar, Thread, WARP};
 
@@ -18,7 +19,7 @@ pub type Part<T> = [Rows<Strip<T>>; MAX_STRIPS];
 
 /// One thread's view of its team.
 #[derive(Clone, Copy)]
-pub struct Team<T, H, const N: usize> {
+pub struct Team<T, H, S> {
     pub thread: H,
     pub lane: u32,
     /// The team's first matrix in the batch, and how many it has.
@@ -28,16 +29,16 @@ pub struct Team<T, H, const N: usize> {
     pub order: u32,
     /// Where the team's shared memory starts, in packets.
     base: u32,
-    element: PhantomData<T>,
+    regions: Regions,
+    types: PhantomData<(T, S)>,
 }
 
-impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
-    pub const SHAPE: Shape = Shape::of::<T>(N);
+impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
+    pub const SHAPE: Shape = S::SHAPE;
     pub const LANES: u32 = Self::SHAPE.lanes;
     pub const DEPTH: usize = Self::SHAPE.depth;
     pub const STRIPS: usize = Self::SHAPE.strips;
     pub const ROWS: u32 = Self::SHAPE.rows();
-    const REGIONS: Regions = Self::SHAPE.regions();
 
     /// The team of `thread`, whose `count` is 0 if the batch has no matrix left for it. The whole
     /// warp calls this.
@@ -45,19 +46,26 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
     /// A shuffle hides the lane, so that nothing derived from it stays in a register from an
     /// earlier call.
     #[inline(always)]
-    pub fn new(thread: H, batch: &Mat<T>) -> Self {
+    pub fn new(thread: H, batch: &Mat<T>, regions: Regions) -> Self {
         let team = thread.warp();
         let matrices = Self::SHAPE.matrices() as usize;
-        let first = (thread.block() as usize * TEAMS as usize + team as usize) * matrices;
+        let first = (block_from_end(thread) * TEAMS as usize + team as usize) * matrices;
         Self {
             thread,
             lane: thread.shuffle(thread.index(), thread.index()) % WARP,
             first,
             count: batch.count().saturating_sub(first).min(matrices) as u32,
             order: batch.rows() as u32,
-            base: team * Self::REGIONS.end,
-            element: PhantomData,
+            base: team * regions.end,
+            regions,
+            types: PhantomData,
         }
+    }
+
+    /// The same team, for matrices that end before column `order`.
+    #[inline(always)]
+    pub fn up_to(self, order: u32) -> Self {
+        Self { order, ..self }
     }
 
     #[inline(always)]
@@ -77,16 +85,26 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
         self.lane % Self::LANES + Self::LANES * i as u32
     }
 
+    /// The number of this thread's row `i` among all that the team holds.
+    #[inline(always)]
+    pub fn holder(self, i: usize) -> u32 {
+        self.lane + WARP * i as u32
+    }
+
     /// The slot of this thread's row `i`.
     #[inline(always)]
     pub fn slot(self, i: usize) -> u32 {
-        self.lane + WARP * i as u32
+        let packed = WARP * i as u32 + self.row(0) * Self::SHAPE.matrices() + self.member();
+        if Self::SHAPE.overhangs && i + 1 == Self::DEPTH { packed } else { self.holder(i) }
     }
 
     /// The row that was loaded into `slot`.
     #[inline(always)]
     pub fn row_in(slot: u32) -> u32 {
-        slot / WARP * Self::LANES + slot % Self::LANES
+        let (level, place) = (slot / WARP, slot % WARP);
+        let is_packed = Self::SHAPE.overhangs && level + 1 == Self::DEPTH as u32;
+        let lane = if is_packed { place / Self::SHAPE.matrices() } else { place % Self::LANES };
+        level * Self::LANES + lane
     }
 
     /// The strips that the matrices have.
@@ -104,7 +122,7 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
     /// Where an element of the tile is, in elements.
     #[inline(always)]
     pub fn element_at(self, slot: u32, col: u32) -> u32 {
-        (self.base + slot * Self::SHAPE.pitch()) * Packet::<T>::LEN as u32 + col
+        (self.base + slot * self.regions.pitch) * Packet::<T>::LEN as u32 + col
     }
 
     /// Where a strip of the tile is, in bytes.
@@ -116,25 +134,25 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
     /// Where the tag for `position` of matrix `member` is, in words.
     #[inline(always)]
     pub fn step_at(self, member: u32, position: u32) -> u32 {
-        (self.base + Self::REGIONS.steps) * 4 + member * Self::ROWS + position
+        (self.base + self.regions.steps) * 4 + member * self.regions.rows + position
     }
 
     /// Where the note for `position` of matrix `member` is, in words.
     #[inline(always)]
     pub fn note_at(self, member: u32, position: u32) -> u32 {
-        (self.base + Self::REGIONS.notes) * 4 + member * Self::ROWS + position
+        (self.base + self.regions.notes) * 4 + member * self.regions.rows + position
     }
 
     /// Where the tags of this thread's matrix for the steps of a strip are, in packets.
     #[inline(always)]
     pub fn steps_at(self, strip: u32) -> u32 {
-        self.base + Self::REGIONS.steps + self.member() * (Self::ROWS / 4) + strip
+        self.base + self.regions.steps + self.member() * (self.regions.rows / 4) + strip
     }
 
     /// Where the notes of this thread's matrix for the steps of a strip are, in packets.
     #[inline(always)]
     pub fn notes_at(self, strip: u32) -> u32 {
-        self.base + Self::REGIONS.notes + self.member() * (Self::ROWS / 4) + strip
+        self.base + self.regions.notes + self.member() * (self.regions.rows / 4) + strip
     }
 
     /// The slot of the row that ends at `position` of this thread's matrix.

@@ -7,11 +7,11 @@
 
 use core::array;
 
-use super::shape::STRIP;
+use super::shape::{STRIP, Shaped};
 use super::team::{Part, Strip, Team};
 use crate::{Axis, Mat, Scalar, Thread};
 
-/// A warp prefetches the entries of a list that the warp this much later starts by waiting for.
+/// The warps from one that prefetches to the one that it does so for.
 const AHEAD: usize = 1024;
 
 /// How the elements of an operand are gone through: along lines, which are columns or rows.
@@ -33,7 +33,7 @@ struct Stop {
     place: u32,
 }
 
-impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
+impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
     const IS_NARROW: bool = Self::SHAPE.is_narrow();
     const STAGING: (u32, u32) = Self::SHAPE.staging_pitches();
 
@@ -46,6 +46,15 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
         let matrix = self.first + self.member().min(self.count - 1) as usize;
         // SAFETY: the caller's.
         unsafe { batch.fetch(self.thread, matrix).origin }
+    }
+
+    /// Fetches the entries of a list that a later warp starts by waiting for.
+    #[inline(always)]
+    pub fn prefetch_list(self, batch: &Mat<T>) {
+        let ahead = AHEAD * Self::SHAPE.matrices() as usize;
+        if !batch.list.is_null() && ahead <= self.first {
+            self.thread.prefetch(batch.list.wrapping_add(self.first - ahead));
+        }
     }
 
     /// Reads the team's matrices into `x`. The last matrix, row and column are repeated to fill it,
@@ -68,10 +77,7 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
                 };
                 x[p][i][c] = batch.decode(thread.load(self.address(origin, walk, stop)));
             });
-            let later = self.first + AHEAD * Self::SHAPE.matrices() as usize;
-            if !batch.list.is_null() && later < batch.count() {
-                thread.prefetch(batch.list.add(later));
-            }
+            self.prefetch_list(batch);
             if walk.is_staged {
                 Self::for_each(|p, i, c| {
                     thread.store_shared(self.staged(walk.shared, self.stop(p, i, c)), x[p][i][c]);
@@ -172,7 +178,7 @@ impl<T: Scalar, H: Thread, const N: usize> Team<T, H, N> {
         if !Self::IS_NARROW {
             return self.own(p, i, c);
         }
-        let index = self.slot((p * STRIP + c) * Self::DEPTH + i);
+        let index = self.holder((p * STRIP + c) * Self::DEPTH + i);
         let (line, cols) = (index / Self::ROWS, Self::SHAPE.cols());
         Stop { member: line / cols, line: line % cols, place: index % Self::ROWS }
     }
