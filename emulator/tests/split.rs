@@ -1,11 +1,11 @@
 //! The kernels of the split product, at sizes far below those at which the engine chooses them.
 
-use std::array;
-
 use fastrand::Rng;
 use ferroblas_emulator::launch;
-use ferroblas_kernels::split::{Fallback, Fast, Job, Pack, Single};
-use ferroblas_kernels::{Coefficient, Kernel, Layout, Limits, Mat, Product, Structure};
+use ferroblas_kernels::split::{Job, Multiply, Pack, Single};
+use ferroblas_kernels::{
+    Coefficient, Geometry, Kernel, Kind, Layout, Limits, Mat, Name, Product, Structure, Thread,
+};
 use num_complex::{Complex32, Complex64};
 
 const DEVICE: Limits = Limits { capability: (9, 0), multiprocessors: 4, shared_bytes: 227 << 10 };
@@ -58,7 +58,12 @@ fn triangle(order: usize, is_lower: bool, structure: Structure) -> Layout {
     Layout { below, above, structure, ..dense(order, order) }
 }
 
-fn run<T: Single>(operands: &mut [Operand<T>; 3], [alpha, beta]: [T; 2], with_fallback: bool) {
+/// Packs A and B, and then launches the kernel that `second` makes of the job and C.
+fn run<T: Single, K: Kernel>(
+    operands: &mut [Operand<T>; 3],
+    [alpha, beta]: [T; 2],
+    second: impl Fn(Job<T>, Mat<T>) -> K,
+) {
     fn start<K: Kernel>(kernel: K, memory: &[std::ops::Range<usize>]) {
         // SAFETY: the ranges are those of living vectors.
         unsafe { launch(&kernel, kernel.geometry(&DEVICE), &DEVICE, memory) }.unwrap();
@@ -75,27 +80,20 @@ fn run<T: Single>(operands: &mut [Operand<T>; 3], [alpha, beta]: [T; 2], with_fa
     );
     memory.sort_by_key(|range| range.start);
     start(Pack(job), &memory);
-    start(Fast(job), &memory);
-    if with_fallback {
-        start(Fallback(job), &memory);
-    }
+    start(second(job, c), &memory);
 }
 
 /// Checks a product in which row 140 of A is too small to be split.
 fn check<T: Single>([a, b, c]: [Layout; 3], beta: f32) {
-    let is_triangular = a.below.min(a.above) == 0 && !a.is_mirrored();
     let mut operands = [
         Operand::<T>::new(a, 1, |row, _| if row == 140 && !a.is_mirrored() { 1e-32 } else { 1.0 }),
         // The first terms lead to a scale that the later ones overflow.
-        Operand::new(b, 2, |row, col| if col == 5 && row < 128 { 1e-2 } else { 1.0 }),
+        Operand::new(b, 2, |row, col| if col == 5 && row < 256 { 1e-2 } else { 1.0 }),
         Operand::new(c, 3, |_, _| 1.0),
     ];
-    if is_triangular {
-        operands[2].elements = operands[1].elements.clone();
-    }
     let [a_all, b_all, old] = operands.each_mut().map(Operand::expand);
     let coefficients = [T::from_parts(-1.5, 0.5), T::from_real(beta)];
-    run(&mut operands, coefficients, true);
+    run(&mut operands, coefficients, |job, _| Multiply(job));
 
     let (new, [alpha, beta]) = (operands[2].expand(), coefficients.map(widen));
     let ((m, n), k) = (c.shape(), a.cols.len);
@@ -120,8 +118,12 @@ fn check<T: Single>([a, b, c]: [Layout; 3], beta: f32) {
 #[test]
 fn dense_products() {
     check::<f32>([dense(270, 261), dense(261, 130), dense(270, 130)], 2.0);
+    // Lines that are packed in several rounds, and tiles that lose a tail to the spare block.
+    check::<f32>([dense(270, 1300), dense(1300, 9), dense(270, 9)], 1.0);
+    // Four parts, so the last to end cannot just add the others to its own.
+    check::<f32>([dense(9, 1030), dense(1030, 20), dense(9, 20)], 0.0);
     // Blocks in teams, of which the last round is cut along the inner dimension.
-    check::<f32>([dense(250, 261), dense(261, 270), dense(250, 270)], 0.0);
+    check::<f32>([dense(250, 261), dense(261, 780), dense(250, 780)], 0.0);
     let conjugated = Layout { conj: true, ..dense(133, 150).transposed() };
     check::<Complex32>([conjugated, dense(133, 131), dense(131, 150).transposed()], 0.0);
 }
@@ -152,7 +154,29 @@ fn triangular_factors() {
     for is_lower in [false, true] {
         let b = dense(340, 9);
         check::<f32>([triangle(340, is_lower, Structure::Plain), b, b], 0.0);
-        check::<Complex32>([triangle(340, is_lower, Structure::UnitDiagonal), b, b], 0.0);
+        let adjoint = Layout { conj: true, ..dense(9, 340).transposed() };
+        check::<Complex32>([triangle(340, is_lower, Structure::UnitDiagonal), adjoint, b], 0.0);
+    }
+}
+
+/// Writes 1 or 0 to the start of C for each of its first column of tiles, as the guard admits it or not.
+#[derive(Clone, Copy)]
+struct Verdicts(Job<f32>, Mat<f32>);
+
+impl Kernel for Verdicts {
+    const NAME: Name = Name { family: "verdicts", element: Kind::F32, variant: &[] };
+    const MAX_THREADS: u32 = 32;
+
+    fn geometry(&self, _: &Limits) -> Geometry {
+        Geometry::new(self.1.rows().div_ceil(128), Self::MAX_THREADS)
+    }
+
+    unsafe fn run(&self, thread: impl Thread) {
+        let (Self(job, c), tile) = (self, thread.block());
+        if thread.index() == 0 {
+            // SAFETY: the operands have been packed, and C has more rows than tiles.
+            unsafe { thread.store(c.at(tile as usize, 0), job.admits(thread, tile, 0).into()) };
+        }
     }
 }
 
@@ -168,8 +192,8 @@ fn verdicts(row: fn(usize) -> f32, col: fn(usize) -> f32) -> [bool; 2] {
         Operand::new(dense(256, 1), 2, |term, _| col(term)),
         Operand::new(dense(258, 1), 3, |_, _| f32::NAN),
     ];
-    run(&mut operands, [1.0, 0.0], false);
-    array::from_fn(|tile| !operands[2].elements[256 * tile].is_nan())
+    run(&mut operands, [1.0, 0.0], Verdicts);
+    [0, 2].map(|tile| operands[2].elements[tile] == 1.0)
 }
 
 #[test]
@@ -195,9 +219,8 @@ fn the_guard_rejects_terms_that_cancel_their_neighbours() {
         for (at, element) in operands[1].elements.iter_mut().enumerate() {
             *element += if (at / run_length).is_multiple_of(2) { 1.0 } else { -1.0 };
         }
-        operands[2].elements.fill(f32::NAN);
-        run(&mut operands, [1.0, 0.0], false);
-        !operands[2].elements[0].is_nan()
+        run(&mut operands, [1.0, 0.0], Verdicts);
+        operands[2].elements[0] == 1.0
     };
     assert_eq!([1, 2, 4, 8, 128].map(is_split), [false, false, false, true, true]);
 }

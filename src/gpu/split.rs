@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use ferroblas_kernels::split::{Fallback, Fast, Job, Pack, Single};
+use ferroblas_kernels::split::{Job, Multiply, Pack, Single};
 use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
 
 use super::Call;
@@ -13,10 +13,6 @@ use crate::{Complex32, Result, Scalar};
 impl Call<'_> {
     /// A product in `f32` or `Complex32`. If A is triangular then β is zero, and B may be C.
     pub(super) fn multiply_split<T: Scalar>(&self, product: Product<T>) -> Result<()> {
-        // The kernels apply a triangle's diagonal to what they find in C.
-        if product.a.layout.is_triangular() && product.b.origin != product.c.origin {
-            self.copy(product.b, product.c)?;
-        }
         let product: &dyn Any = &product;
         match product.downcast_ref() {
             Some(&real) => self.split_terms::<f32>(real),
@@ -45,7 +41,7 @@ impl Call<'_> {
             return pieces.into_iter().try_for_each(|piece| self.split(piece, conjugates_alpha));
         }
 
-        // The fallback reads B itself, after tiles of C have been written.
+        // The kernels read B itself, after tiles of C have been written.
         let _copy;
         if is_triangular && product.b.origin == product.c.origin {
             let layout = Layout { conj: false, ..product.b.layout };
@@ -57,7 +53,6 @@ impl Call<'_> {
         let workspace = self.allocate::<u8>(job.workspace_bytes())?;
         let job = job.within(workspace.address());
         self.launch(&Pack(job))?;
-        self.launch(&Fast(job))?;
-        self.launch(&Fallback(job))
+        self.launch(&Multiply(job))
     }
 }

@@ -6,196 +6,127 @@
 
 use core::array;
 
-use super::lines::{CHUNK, Chunk};
-use super::output::Strip;
+use super::agenda::Round;
+use super::lines::{CHUNK, Lines};
+use super::output::Patch;
+use super::pack::CHUNKS;
 use super::schedule::Item;
-use super::{Job, STEP, Single, TILE};
-use crate::{Geometry, Kernel, Limits, Name, Target, Thread, WARP};
+use super::{Job, SLICE, Single, Sums, TILE};
+use crate::{Thread, WARP};
 
-/// The terms of each line in a buffer, which make a slice of the inner dimension.
-const TERMS: u32 = 32;
-/// The warps that multiply.
-const MULTIPLIERS: u32 = 8;
-/// The warps that load.
-const LOADERS: u32 = 4;
-/// The chunks of each operand's slice that fall to a thread of theirs.
-const TURNS: usize = (TILE * TERMS / (LOADERS * WARP)) as usize / CHUNK;
 /// How many slices ahead the cache is filled.
 const PREFETCHED: u32 = 2;
-/// The pairs in a buffer for each term. Padding spreads the terms over the banks.
+/// The pairs in a buffer for each term. Padding spreads the terms of a chunk over the banks.
 const PITCH: u32 = TILE / 2 + 2;
+/// The pairs in a buffer for each chunk. More padding spreads the chunks.
+const CHUNK_PITCH: u32 = CHUNK as u32 * PITCH + 2;
+/// Two buffers for each operand.
+pub const SHARED_BYTES: u32 = 4 * CHUNKS * CHUNK_PITCH * size_of::<Pair>() as u32;
 
 /// Two numbers that a lane hands to the tensor cores together: one term of rows `l` and `l + 8`, or
 /// terms `t` and `t + 4` of one column. Column `l + 8` then takes the places of terms 4 to 7.
 type Pair = [f64; 2];
-/// A lane's sums, for two strips of eight groups of columns.
-type Sums = [[[f64; 4]; 8]; 2];
 
-/// The third kernel of a [`Job`].
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct Fallback<T>(pub Job<T>);
-
-impl<T: Single> Kernel for Fallback<T> {
-    const NAME: Name = Name { family: "split_fallback", element: T::KIND, variant: &[] };
-    const MAX_THREADS: u32 = (MULTIPLIERS + LOADERS) * WARP;
-    const MIN_BLOCKS: Option<u32> = Some(1);
-    const TARGET: Target = Target::Sm90a;
-
-    fn geometry(&self, _: &Limits) -> Geometry {
-        let shared_bytes = 4 * TERMS * PITCH * size_of::<Pair>() as u32;
-        Geometry { blocks: self.0.schedule.blocks, threads: Self::MAX_THREADS, shared_bytes }
-    }
-
-    #[inline(always)]
-    unsafe fn run(&self, thread: impl Thread) {
-        let warp = thread.warp();
-        // SAFETY: the caller's, who has launched the packing first. Both roles pass one barrier for
-        // each slice, so a slice is stored once the one before the last has been multiplied.
-        unsafe {
-            if warp >= MULTIPLIERS {
-                thread.shrink_registers::<104>();
-                self.0.for_each_item(
-                    thread,
-                    false,
-                    #[inline(always)]
-                    |item| self.load(thread, warp - MULTIPLIERS, &item),
-                );
-            } else {
-                thread.grow_registers::<200>();
-                self.0.for_each_item(
-                    thread,
-                    false,
-                    #[inline(always)]
-                    |item| self.multiply(thread, warp, &item),
-                );
-            }
-        }
-    }
-}
-
-impl<T: Single> Fallback<T> {
-    #[inline(always)]
-    unsafe fn load(&self, thread: impl Thread, warp: u32, item: &Item) {
-        let lane = thread.index() % WARP;
-        let chunk = warp % 2 * 2 + lane / 16;
-        let sixteen = |turn: usize| turn as u32 * LOADERS / 2 + warp / 2;
-        let slices = item.steps.start * (STEP / TERMS)..item.steps.end * (STEP / TERMS);
-        for phase in 2 * slices.start..2 * slices.end {
-            let (slice, operand) = (phase / 2, phase % 2);
-            let (lines, tile) =
-                if operand == 1 { (self.0.cols, item.col) } else { (self.0.rows, item.row) };
-            let halving = u32::from(T::IS_COMPLEX) * operand;
-            let sources =
-                array::from_fn(|turn| (tile * TILE + 16 * sixteen(turn) + lane % 16) >> halving);
+/// Widens the slices of `item` into shared memory, as warp `warp` of four. That has 32 lines of each
+/// operand, of which lane `4g + c` takes chunk `c` of lines `g`, `g + 8`, `g + 16` and `g + 24`.
+///
+/// # Safety
+/// The operands are in device memory, and the block's other warps [`multiply`] the same item. Both roles
+/// pass one barrier for each slice, so a slice is stored once the one before the last has been multiplied.
+#[inline(always)]
+pub unsafe fn load<T: Single>(thread: impl Thread, job: &Job<T>, warp: u32, item: &Item) {
+    let lane = thread.index() % WARP;
+    for slice in item.span(SLICE) {
+        let (line, chunk) = (lane / CHUNKS, slice * CHUNKS + lane % CHUNKS);
+        let read = |lines: &Lines<T>, tile: u32, copies: u32| {
+            let source = |line: u32| (tile * TILE + warp * WARP + line) / copies;
+            // Whichever way the lines lie, this diagonal meets each of their cache lines in a later slice.
+            lines.prefetch(thread, source(lane), ((slice + PREFETCHED) * SLICE + lane) / T::PARTS);
             // SAFETY: the caller's.
-            let loaded: [Chunk; TURNS] = unsafe {
-                lines.read_lines(thread, sources, slice * (TERMS / CHUNK as u32) + chunk)
-            };
-            // Whichever way the operand lies, this diagonal meets each cache line of a later slice.
-            let line = (tile * TILE + warp * WARP + lane) >> halving;
-            lines.prefetch(thread, line, ((slice + PREFETCHED) * TERMS + lane) / T::PARTS);
-            // The slice before is handed over only now, so that these loads are in flight meanwhile.
-            if operand == 0 && slice > slices.start {
-                thread.barrier_between_roles();
-            }
-            for (turn, &reals) in lines.decode_all(&loaded).iter().enumerate() {
-                let first = place(slice, operand, chunk * CHUNK as u32, sixteen(turn));
-                // SAFETY: the caller's.
-                unsafe {
-                    if operand == 0 {
-                        store_row(thread, first, reals)
-                    } else {
-                        store_column::<T>(thread, first, reals)
-                    }
-                }
-            }
-        }
-        if !slices.is_empty() {
-            thread.barrier_between_roles();
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn multiply(&self, thread: impl Thread, warp: u32, item: &Item) {
-        let lane = thread.index() % WARP;
-        // Where this warp's part starts, in sixteens of rows and of columns.
-        let (down, across) = (warp % 4 * 2, warp / 4 * 4);
-        let mut sums: Sums = [[[0.0; 4]; 8]; 2];
-        let get = |octet: u32, operand: u32, sixteen: u32| -> [Pair; 2] {
-            let term = 8 * octet % TERMS + lane % 4;
-            let pair = place(8 * octet / TERMS, operand, term, sixteen) + lane / 4;
-            // SAFETY: the caller's.
-            [0, 4].map(|term| unsafe { thread.load_shared(pair + term * PITCH) })
+            lines.decode(&unsafe {
+                lines.read(thread, [0, 8, 16, 24].map(|it| source(line + it)), [chunk; 4])
+            })
         };
-        let start =
-            |octet: u32| ([0, 1].map(|strip| get(octet, 0, down + strip)), get(octet, 1, across));
-        let (mut octet, end) = (item.steps.start * (STEP / 8), item.steps.end * (STEP / 8));
-        let mut next = Default::default();
-        if octet < end {
-            thread.barrier_between_roles();
-            next = start(octet);
-        }
-        while octet < end {
-            // Each operand is read well before its turn. Two octets at a time spare moving them.
-            for turn in 0..2 {
-                let is_second = turn == 1;
-                let left = next.0;
-                for sixteen in 0..4 {
-                    let right = next.1;
-                    if sixteen < 3 {
-                        next.1 = get(octet, 1, across + sixteen as u32 + 1);
-                    } else if !is_second || octet + 1 < end {
-                        if is_second && (8 * (octet + 1)).is_multiple_of(TERMS) {
-                            thread.barrier_between_roles();
-                        }
-                        next = start(octet + 1);
-                    }
-                    for (half, &right) in right.iter().enumerate() {
-                        for (sums, &left) in sums.iter_mut().zip(&left) {
-                            let sum = &mut sums[2 * sixteen + half];
-                            *sum = thread.mma_f64_pair(left, right, *sum);
-                        }
-                    }
-                }
-                octet += 1;
+        let first = place(chunk) + 16 * warp + line;
+        // SAFETY: the caller's, and each lane has its own places.
+        let store = |operand: u32, term: u32, sixteen: usize, pair: [f32; 2]| unsafe {
+            thread.store_shared::<Pair>(
+                first + offset(operand, term, sixteen as u32),
+                pair.map(f64::from),
+            );
+        };
+
+        let rows = read(&job.rows, item.row, 1);
+        for sixteen in 0..2 {
+            let [top, bottom] = [0, 1].map(|half| rows[2 * sixteen + half]);
+            for term in 0..CHUNK {
+                store(0, term as u32, sixteen, [top[term], bottom[term]]);
             }
         }
-        let strips = sums.map(|strip| strip.map(|group| group.map(|sum| sum as f32)));
-        for (strip, &sums) in strips.iter().enumerate() {
-            let strip = Strip { index: down + strip as u32, first_group: 2 * across, sums };
+        // A complex column makes (re, −im) in an even line and (im, re) in an odd one.
+        let swaps = line % T::PARTS;
+        for (eight, reals) in read(&job.cols, item.col, T::PARTS).iter().enumerate() {
+            for term in 0..4 {
+                let negates = T::IS_COMPLEX && term % 2 == 1 && swaps == 0;
+                let pair = [term, term + 4].map(|at| if negates { -reals[at] } else { reals[at] });
+                store(1, 4 * (eight as u32 % 2) + (term as u32 ^ swaps), eight / 2, pair);
+            }
+        }
+        thread.barrier_between_roles();
+    }
+}
+
+/// Computes and delivers the part of the item of `round` that falls to warp `warp` of eight.
+///
+/// # Safety
+/// The block's other warps [`load`] the same item, and the exchange has been cleared.
+#[inline(always)]
+pub unsafe fn multiply<T: Single>(thread: impl Thread, job: &Job<T>, warp: u32, round: Round) {
+    let lane = thread.index() % WARP;
+    // Where this warp's part starts, in sixteens of rows and of columns.
+    let (down, across) = (warp % 4 * 2, warp / 4 * 4);
+    let mut strips = [[[0.0; 4]; 8]; 2];
+    for chunk in round.item(thread).span(CHUNK as u32) {
+        if chunk.is_multiple_of(CHUNKS) {
+            thread.barrier_between_roles();
+        }
+        let first = place(chunk) + lane % 4 * PITCH + lane / 4;
+        let get = |operand: u32, sixteen: u32| -> [Pair; 2] {
             // SAFETY: the caller's.
-            unsafe { self.0.finish(thread, item, strip) };
+            [0, 4].map(|term| unsafe { thread.load_shared(first + offset(operand, term, sixteen)) })
+        };
+        let left = [0, 1].map(|strip| get(0, down + strip));
+        for sixteen in 0..4 {
+            for (half, &right) in get(1, across + sixteen as u32).iter().enumerate() {
+                for (strip, &left) in strips.iter_mut().zip(&left) {
+                    let sums = &mut strip[2 * sixteen + half];
+                    *sums = thread.mma_f64_pair(left, right, *sums);
+                }
+            }
+        }
+    }
+    let mut sums: Sums<f64> = bytemuck::must_cast(strips);
+    // SAFETY: the caller's, and the warps' patches do not overlap.
+    unsafe {
+        if job.exchange.join(thread, round.item(thread).part, &mut sums) {
+            let sums = array::from_fn(
+                #[inline(always)]
+                |at| sums[at] as f32,
+            );
+            let patch = Patch::<8> { row: 16 * down, col: 16 * across, sums };
+            job.output.update(thread, &round.item(thread), &patch);
         }
     }
 }
 
-/// Stores a chunk of row `lane % 16` of sixteen, whose pairs start at `first`.
+/// Where chunk number `chunk` of the lines starts in shared memory, in pairs.
 #[inline(always)]
-unsafe fn store_row(thread: impl Thread, first: u32, reals: [f32; CHUNK]) {
-    let start = 2 * (first + thread.index() % 8) + thread.index() / 8 % 2;
-    for (term, &value) in reals.iter().enumerate() {
-        // SAFETY: the caller's.
-        unsafe { thread.store_shared(start + 2 * term as u32 * PITCH, f64::from(value)) };
-    }
+fn place(chunk: u32) -> u32 {
+    chunk % (2 * CHUNKS) * CHUNK_PITCH
 }
 
-/// The same for a column. A complex one makes (re, −im) in an even lane and (im, re) in an odd one.
+/// How far from there the eight pairs are that hold a term of sixteen lines.
 #[inline(always)]
-unsafe fn store_column<T: Single>(thread: impl Thread, first: u32, reals: [f32; CHUNK]) {
-    let start = first + thread.index() % 8 + thread.index() / 8 % 2 * 4 * PITCH;
-    let swaps = u32::from(T::IS_COMPLEX) * (thread.index() % 2);
-    for term in 0..4 {
-        let negates = T::IS_COMPLEX && term % 2 == 1 && swaps == 0;
-        let pair: Pair =
-            [term, term + 4].map(|at| f64::from(if negates { -reals[at] } else { reals[at] }));
-        // SAFETY: the caller's.
-        unsafe { thread.store_shared(start + (term as u32 ^ swaps) * PITCH, pair) };
-    }
-}
-
-/// The first of the eight pairs that hold a term of sixteen lines.
-#[inline(always)]
-fn place(slice: u32, operand: u32, term: u32, sixteen: u32) -> u32 {
-    ((slice % 2 * 2 + operand) * TERMS + term) * PITCH + 8 * sixteen
+fn offset(operand: u32, term: u32, sixteen: u32) -> u32 {
+    operand * 2 * CHUNKS * CHUNK_PITCH + term * PITCH + 8 * sixteen
 }

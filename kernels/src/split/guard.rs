@@ -76,11 +76,7 @@ pub fn admits(terms: u32, depth: u32, left: Doubt, right: Doubt) -> bool {
 /// How far the terms that two chunks make cancel: positive if they do, and 0 if there are none.
 #[inline(always)]
 pub fn cancellation<T: Single>(chunks: [[f32; CHUNK]; 2]) -> f32 {
-    let scales = chunks.map(|reals| {
-        let mut census = Census::EMPTY;
-        census.count::<T>(&reals, 0.0);
-        census.likely_scale()
-    });
+    let scales = chunks.map(|reals| Peak::of(&reals).likely_scale());
     let (parts, square) = (T::PARTS as usize, |x: T| x.re() * x.re() + x.im() * x.im());
     let (mut sum, mut squares) = (T::ZERO, 0.0);
     for element in 0..CHUNK / parts {
@@ -94,12 +90,58 @@ pub fn cancellation<T: Single>(chunks: [[f32; CHUNK]; 2]) -> f32 {
     if squares > 0.0 { CANCELLING_SHARE - square(sum) / squares } else { 0.0 }
 }
 
+/// The bits of the largest magnitude among some numbers. In this order NaN is the largest of all.
+#[repr(transparent)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Peak(u32);
+
+impl Peak {
+    pub const ZERO: Self = Self(0);
+
+    #[inline(always)]
+    pub fn of(reals: &[f32]) -> Self {
+        reals.iter().fold(Self::ZERO, |peak, real| peak.merge(Self(real.abs().to_bits())))
+    }
+
+    #[inline(always)]
+    pub fn merge(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    /// The scale for a line, given the peak of a sample. It leaves room for elements 8 times larger.
+    #[inline(always)]
+    pub fn likely_scale(self) -> f32 {
+        self.scale_to(12)
+    }
+
+    /// The scale for a line, given the peak of all of it.
+    #[inline(always)]
+    pub fn best_scale(self) -> f32 {
+        self.scale_to(14)
+    }
+
+    #[inline(always)]
+    fn scale_to(self, exponent: u32) -> f32 {
+        f32::from_bits((254 + exponent - (self.0 >> 23).clamp(EXPONENTS.0, EXPONENTS.1)) << 23)
+    }
+
+    #[inline(always)]
+    fn times(self, scale: f32) -> f32 {
+        f32::from_bits(self.0) * scale
+    }
+
+    /// Whether `scale` brings the line into the range of `f16`.
+    #[inline(always)]
+    pub fn suits(self, scale: f32) -> bool {
+        self.0 == 0 || WINDOW.contains(&self.times(scale))
+    }
+}
+
 /// A summary of some elements of a line.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Census {
-    /// The bits of the largest magnitude, unscaled. In this order NaN is the largest of all.
-    largest: u32,
+    pub peak: Peak,
     /// The sum of the scaled magnitudes.
     sum: f32,
     /// How many are not small.
@@ -109,65 +151,36 @@ pub struct Census {
 }
 
 impl Census {
-    pub const EMPTY: Self = Self { largest: 0, sum: 0.0, large: 0, cancellation: 0.0 };
+    pub const EMPTY: Self = Self { peak: Peak::ZERO, sum: 0.0, large: 0, cancellation: 0.0 };
 
     /// Counts a chunk. The magnitude of a complex number is that of its larger part.
     #[inline(always)]
     pub fn count<T: Single>(&mut self, reals: &[f32; CHUNK], scale: f32) {
-        let parts = T::PARTS as usize;
-        for element in 0..CHUNK / parts {
-            let bits = |part: usize| reals[element * parts + part].abs().to_bits();
-            let magnitude = bits(0).max(bits(parts - 1));
-            let scaled = f32::from_bits(magnitude) * scale;
-            self.largest = self.largest.max(magnitude);
-            self.sum += scaled;
-            self.large += u32::from(scaled >= LARGE);
+        for element in reals.chunks_exact(T::PARTS as usize) {
+            let magnitude = Peak::of(element);
+            self.peak = self.peak.merge(magnitude);
+            self.sum += magnitude.times(scale);
+            self.large += u32::from(magnitude.times(scale) >= LARGE);
         }
     }
 
     #[inline(always)]
     pub fn merge(self, other: Self) -> Self {
-        let largest = self.largest.max(other.largest);
         Self {
-            largest,
+            peak: self.peak.merge(other.peak),
             sum: self.sum + other.sum,
             large: self.large + other.large,
             cancellation: self.cancellation + other.cancellation,
         }
     }
 
-    /// The scale for a line of which this is a sample. It leaves room for elements 8 times larger.
-    #[inline(always)]
-    pub fn likely_scale(&self) -> f32 {
-        self.scale_to(12)
-    }
-
-    /// The scale for a line of which this is the whole.
-    #[inline(always)]
-    pub fn best_scale(&self) -> f32 {
-        self.scale_to(14)
-    }
-
-    #[inline(always)]
-    fn scale_to(&self, exponent: u32) -> f32 {
-        f32::from_bits(
-            (254 + exponent - (self.largest >> 23).clamp(EXPONENTS.0, EXPONENTS.1)) << 23,
-        )
-    }
-
-    /// Whether `scale` brings the line into the range of `f16`.
-    #[inline(always)]
-    pub fn suits(&self, scale: f32) -> bool {
-        self.largest == 0 || WINDOW.contains(&(f32::from_bits(self.largest) * scale))
-    }
-
     /// The doubt about a whole line of `len` elements, counted with `scale`.
     #[inline(always)]
     pub fn doubt(&self, len: u32, scale: f32) -> Doubt {
-        let share = f32::from_bits(self.largest) * scale / self.sum;
-        match self.largest {
-            0 => Doubt::NONE,
-            _ if self.suits(scale) && share <= LARGEST_SHARE => {
+        let share = self.peak.times(scale) / self.sum;
+        match self.peak {
+            Peak(0) => Doubt::NONE,
+            peak if peak.suits(scale) && share <= LARGEST_SHARE => {
                 Doubt { small: len - self.large, share }
             }
             _ => Doubt::REJECTED,

@@ -1,16 +1,16 @@
-//! Hopper's bulk copies and warpgroup products, as operations on steps of a tile.
+//! Hopper's bulk copies and warpgroup products, as operations on slices of a tile.
 
 use core::arch::asm;
 
-use super::fast::{ALIGNMENT, STAGES};
+use super::fast::{ALIGNMENT, STAGE_BYTES, STAGES};
 use super::pack::Packed;
-use super::{STEP, Sums, TILE};
+use super::{SLICE, Sums};
 use crate::{Thread, WARP};
 
-const STAGE_BYTES: u32 = 2 * Packed::STEP_BYTES;
-const PANEL_BYTES: u32 = TILE * STEP * 2;
+/// Half of the lines of a slice.
+const HALF_BYTES: u32 = Packed::SLICE_BYTES / 2;
 
-/// One thread's position in a queue of steps in shared memory. The queues of a cluster's blocks move
+/// One thread's position in a queue of slices in shared memory. The queues of a cluster's blocks move
 /// together, and hold the same right operand.
 pub struct Ring {
     base: u32,
@@ -22,55 +22,70 @@ pub struct Ring {
 }
 
 impl Ring {
-    /// An empty queue that one thread pushes to and `warps` warps pop from. The whole cluster calls this.
+    /// An empty queue that one thread pushes to and `warps` warps take from.
+    ///
+    /// # Safety
+    /// The whole cluster, of `team` blocks, calls this, and has [`SHARED_BYTES`](super::fast::SHARED_BYTES).
     #[inline(always)]
     pub unsafe fn new(thread: impl Thread, warps: u32, team: u32) -> Self {
         let shared: u32;
-        // SAFETY: the launch has the shared memory, and the barrier comes before any other use.
+        // SAFETY: the caller's. No block uses a barrier before all have initialised theirs.
         unsafe {
             asm!("mov.u32 {}, shared;", out(reg32) shared, options(pure, nomem, nostack));
             let ring =
                 Self { base: (shared + ALIGNMENT - 1) & !(ALIGNMENT - 1), team, stage: 0, lap: 0 };
             if thread.index() < STAGES {
-                let own = Self { stage: thread.index(), ..ring };
                 asm!(
                     "mbarrier.init.shared::cta.b64 [{}], 1;",
                     "mbarrier.init.shared::cta.b64 [{}], {};",
-                    "fence.proxy.async;",
-                    in(reg32) own.filled(), in(reg32) own.emptied(), in(reg32) warps * team,
+                    "fence.mbarrier_init.release.cluster;",
+                    "fence.proxy.async.shared::cta;",
+                    in(reg32) ring.filled(thread.index()),
+                    in(reg32) ring.emptied(thread.index()), in(reg32) warps * team,
                     options(nostack),
                 );
             }
-            asm!(
-                "barrier.cluster.arrive.aligned;",
-                "barrier.cluster.wait.aligned;",
-                options(nostack)
-            );
+            asm!("barrier.cluster.arrive.relaxed;", "barrier.cluster.wait;", options(nostack));
             ring
         }
     }
 
-    /// Waits for room, and starts copying a step of each packed operand.
+    /// Waits for room, and starts copying a slice of each packed operand.
+    ///
+    /// # Safety
+    /// Both are in global memory, and every block of the cluster pushes the same `right`.
     #[inline(always)]
     pub unsafe fn push(&mut self, thread: impl Thread, [left, right]: [*const u8; 2]) {
-        // SAFETY: every warp has left the stage, and the caller vouches for the sources.
+        let (Stage(start), filled) = (self.current(), self.filled(self.stage));
+        let copy = |operand: u32, source: *const u8| {
+            // SAFETY: as below.
+            unsafe {
+                asm!(
+                    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
+                    in(reg32) start + operand * Packed::SLICE_BYTES, in(reg64) source,
+                    const Packed::SLICE_BYTES, in(reg32) filled,
+                    options(nostack),
+                );
+            }
+        };
+        // SAFETY: after the wait every warp of the cluster has left the stage, and the caller vouches
+        // for the sources.
         unsafe {
-            wait(self.emptied(), self.lap ^ 1);
+            wait(self.emptied(self.stage), self.lap ^ 1);
             asm!(
                 "mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};",
-                in(reg32) self.filled(), const STAGE_BYTES,
+                in(reg32) filled, const STAGE_BYTES,
                 options(nostack),
             );
-            self.copy(self.panel(0, 0), left);
+            copy(0, left);
             if self.team == 1 {
-                self.copy(self.panel(1, 0), right);
+                copy(1, right);
             } else {
-                let plane = thread.block() % 2;
-                let source = right.add((plane * PANEL_BYTES) as usize);
+                let own = thread.block() % 2 * HALF_BYTES;
                 asm!(
                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [{}], [{}], {}, [{}], {};",
-                    in(reg32) self.panel(1, plane).0, in(reg64) source,
-                    const PANEL_BYTES, in(reg32) self.filled(), in(reg16) 0b11_u16,
+                    in(reg32) start + Packed::SLICE_BYTES + own, in(reg64) right.add(own as usize),
+                    const HALF_BYTES, in(reg32) filled, in(reg16) 0b11_u16,
                     options(nostack),
                 );
             }
@@ -78,41 +93,40 @@ impl Ring {
         self.advance();
     }
 
-    #[inline(always)]
-    unsafe fn copy(&self, destination: Panel, step: *const u8) {
-        // SAFETY: as in `push`.
-        unsafe {
-            asm!(
-                "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
-                in(reg32) destination.0, in(reg64) step,
-                const Packed::STEP_BYTES, in(reg32) self.filled(),
-                options(nostack),
-            );
-        }
-    }
-
-    /// Waits until every step has been popped, after which no other block uses this one's memory.
+    /// Waits until every slice has been released, after which no other block uses this one's memory.
+    ///
+    /// # Safety
+    /// This is the thread that pushes.
     #[inline(always)]
     pub unsafe fn drain(mut self) {
         for _ in 0..STAGES {
             // SAFETY: the barrier is initialised.
-            unsafe { wait(self.emptied(), self.lap ^ 1) };
+            unsafe { wait(self.emptied(self.stage), self.lap ^ 1) };
             self.advance();
         }
     }
 
-    /// Waits for the oldest step, and gives the high and the low halves of each operand.
+    /// Waits for the next slice.
+    ///
+    /// # Safety
+    /// It is pushed, and this warp holds fewer than all the stages.
     #[inline(always)]
-    pub unsafe fn front(&self) -> [[Panel; 2]; 2] {
+    pub unsafe fn take(&mut self) -> Stage {
+        let stage = self.current();
         // SAFETY: the barrier is initialised.
-        unsafe { wait(self.filled(), self.lap) };
-        [0, 1].map(|operand| [0, 1].map(|plane| self.panel(operand, plane)))
+        unsafe { wait(self.filled(self.stage), self.lap) };
+        self.advance();
+        stage
     }
 
-    /// Says that this warp is done with the oldest step.
+    /// Gives back the slice after which this warp has taken `age` others.
+    ///
+    /// # Safety
+    /// The warp is done with it, and does this once.
     #[inline(always)]
-    pub unsafe fn pop(&mut self, thread: impl Thread) {
+    pub unsafe fn release(&self, thread: impl Thread, age: u32) {
         let member = thread.index() % WARP;
+        let stage = self.stage.checked_sub(age + 1).unwrap_or(self.stage + STAGES - 1 - age);
         if member < self.team {
             // SAFETY: the barrier is initialised, and its block is there until it has drained.
             unsafe {
@@ -120,12 +134,11 @@ impl Ring {
                     "{{ .reg .b32 remote;",
                     "mapa.shared::cluster.u32 remote, {}, {};",
                     "mbarrier.arrive.shared::cluster.b64 _, [remote]; }}",
-                    in(reg32) self.emptied(), in(reg32) member,
+                    in(reg32) self.emptied(stage), in(reg32) member,
                     options(nostack),
                 );
             }
         }
-        self.advance();
     }
 
     #[inline(always)]
@@ -136,18 +149,18 @@ impl Ring {
     }
 
     #[inline(always)]
-    fn panel(&self, operand: u32, plane: u32) -> Panel {
-        Panel(self.base + self.stage * STAGE_BYTES + (2 * operand + plane) * PANEL_BYTES)
+    fn current(&self) -> Stage {
+        Stage(self.base + self.stage * STAGE_BYTES)
     }
 
     #[inline(always)]
-    fn filled(&self) -> u32 {
-        self.base + STAGES * STAGE_BYTES + 16 * self.stage
+    fn filled(&self, stage: u32) -> u32 {
+        self.base + STAGES * STAGE_BYTES + 16 * stage
     }
 
     #[inline(always)]
-    fn emptied(&self) -> u32 {
-        self.filled() + 8
+    fn emptied(&self, stage: u32) -> u32 {
+        self.filled(stage) + 8
     }
 }
 
@@ -169,56 +182,64 @@ unsafe fn wait(barrier: u32, parity: u32) {
     }
 }
 
-/// The address in shared memory of lines of one step of `f16`.
+/// The address in shared memory of a slice of both operands.
+#[derive(Clone, Copy)]
+pub struct Stage(u32);
+
+impl Stage {
+    /// The high and the low halves of the 64 rows of `warpgroup`, and those of the columns.
+    #[inline(always)]
+    pub fn panels(self, warpgroup: u32) -> [[Panel; 2]; 2] {
+        // An address in a cluster's window has the block in its high bits.
+        let first = (self.0 & 0x3ffff) / 16;
+        [warpgroup * HALF_BYTES, Packed::SLICE_BYTES]
+            .map(|start| [0, SLICE * 2].map(|plane| Panel(first + (start + plane) / 16)))
+    }
+}
+
+/// Where the `f16` of some lines of a slice start in shared memory, in units of 16 bytes.
 #[derive(Clone, Copy)]
 pub struct Panel(u32);
 
 impl Panel {
-    /// The 64 lines of `warpgroup`.
-    #[inline(always)]
-    pub fn rows_of(self, warpgroup: u32) -> Self {
-        Self(self.0 + warpgroup * (PANEL_BYTES / 2))
-    }
-
-    /// Describes elements `16·slice..` of each line: 1024 bytes from each eight lines to the next,
+    /// Describes elements `16·part..` of each line: 1024 bytes from each eight lines to the next,
     /// swizzled in 128 bytes.
     #[inline(always)]
-    fn descriptor(self, slice: u32) -> u64 {
-        u64::from(((self.0 >> 4) & 0x3fff) + 2 * slice + (1 << 16)) | (1024 >> 4) << 32 | 1 << 62
+    fn descriptor(self, part: u32) -> u64 {
+        u64::from(self.0 + 2 * part + (1 << 16)) | (1024 >> 4) << 32 | 1 << 62
     }
 }
 
-/// Hands `accumulators` to the tensor cores. The whole warpgroup calls this, [`multiply`] and [`end`].
+/// Lets the tensor cores see what this thread has done to its [pinned](pin) sums.
+///
+/// # Safety
+/// The whole warpgroup calls this, and likewise [`multiply`], [`commit`] and [`wait_for_all_but`].
 #[inline(always)]
-pub unsafe fn begin(accumulators: [&mut Sums; 2]) {
-    pin(accumulators);
-    // SAFETY: only orders the uses of registers.
+pub unsafe fn begin() {
+    // SAFETY: the caller's.
     unsafe { asm!("wgmma.fence.sync.aligned;", options(nostack)) }
 }
 
-/// Waits for the products since [`begin`].
+/// Makes a batch of the products since the last.
 #[inline(always)]
-pub unsafe fn end(accumulators: [&mut Sums; 2]) {
-    // SAFETY: only waits.
-    unsafe {
-        asm!(
-            "wgmma.commit_group.sync.aligned;",
-            "wgmma.wait_group.sync.aligned 0;",
-            options(nostack)
-        );
-    }
-    pin(accumulators);
+pub unsafe fn commit() {
+    // SAFETY: as for `begin`.
+    unsafe { asm!("wgmma.commit_group.sync.aligned;", options(nostack)) }
 }
 
-/// Keeps the compiler from moving a use of `accumulators` across this point.
+/// Waits for all batches but the `LATEST`.
 #[inline(always)]
-fn pin(accumulators: [&mut Sums; 2]) {
-    let [first, second] = accumulators;
-    for at in 0..first.len() {
+pub unsafe fn wait_for_all_but<const LATEST: u32>() {
+    // SAFETY: as for `begin`.
+    unsafe { asm!("wgmma.wait_group.sync.aligned {};", const LATEST, options(nostack)) }
+}
+
+/// Keeps the compiler from moving a use of `sums` across this point.
+#[inline(always)]
+pub fn pin(sums: &mut Sums) {
+    for at in 0..sums.len() {
         // SAFETY: a comment.
-        unsafe {
-            asm!("// {} {}", inout(reg32) first[at], inout(reg32) second[at], options(nostack))
-        };
+        unsafe { asm!("// {}", inout(reg32) sums[at], options(nostack)) };
     }
 }
 
@@ -238,19 +259,23 @@ macro_rules! wgmma {
 }
 
 /// Starts `sums ← a·bᵀ`, or `sums ← sums + a·bᵀ` if it `ADDS`, for 64 lines of `a` and 128 of `b`.
+///
+/// # Safety
+/// As for [`begin`]. Until the product has been waited for, the panels stay as they are, and only other
+/// products use `sums`.
 #[inline(always)]
 pub unsafe fn multiply<const ADDS: bool>(sums: &mut Sums, a: Panel, b: Panel) {
     // SAFETY: the caller's.
     unsafe {
-        multiply_slice::<ADDS>(sums, a.descriptor(0), b.descriptor(0));
-        for slice in 1..STEP / 16 {
-            multiply_slice::<true>(sums, a.descriptor(slice), b.descriptor(slice));
+        multiply_part::<ADDS>(sums, a.descriptor(0), b.descriptor(0));
+        for part in 1..SLICE / 16 {
+            multiply_part::<true>(sums, a.descriptor(part), b.descriptor(part));
         }
     }
 }
 
 #[inline(always)]
-unsafe fn multiply_slice<const ADDS: bool>(sums: &mut Sums, a: u64, b: u64) {
+unsafe fn multiply_part<const ADDS: bool>(sums: &mut Sums, a: u64, b: u64) {
     // SAFETY: the caller's.
     unsafe {
         wgmma!(sums, a, b, ADDS;

@@ -1,10 +1,11 @@
 //! Reading an operand of any structure along the inner dimension.
 
 use core::array;
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
-use super::Single;
-use crate::{Mat, Packet, Storage, Structure, Thread};
+use super::{Shape, Single};
+use crate::{Layout, Mat, Packet, Structure, Thread};
 
 /// The real numbers that a thread reads at a time: 16 bytes once they are `f16`.
 pub const CHUNK: usize = 8;
@@ -27,6 +28,48 @@ struct Side {
     conj: bool,
 }
 
+/// Where each of the lines of a matrix starts and ends.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Extents {
+    pub count: u32,
+    pub len: u32,
+    /// The start and the end, counted from the diagonal, if the matrix reaches that far.
+    reach: [i32; 2],
+}
+
+impl Extents {
+    /// The whole columns of a matrix.
+    fn whole(layout: &Layout) -> Self {
+        const FAR: i32 = 1 << 30;
+        Self { count: layout.cols.len as u32, len: layout.rows.len as u32, reach: [-FAR, FAR] }
+    }
+
+    /// The stored part of each column of a dense matrix, or of a triangle with or without its diagonal.
+    pub fn stored(layout: &Layout, has_diagonal: bool) -> Self {
+        let mut extents = Self::whole(layout);
+        match Shape::of(layout) {
+            Shape::Dense => {}
+            Shape::Lower => extents.reach[0] = i32::from(!has_diagonal),
+            Shape::Upper => extents.reach[1] = i32::from(has_diagonal),
+        }
+        extents
+    }
+
+    #[inline(always)]
+    pub fn of(&self, line: u32) -> Range<u32> {
+        let len = if line < self.count { self.len as i32 } else { 0 };
+        let [start, end] = self.reach.map(|reach| (line as i32 + reach).max(0).min(len) as u32);
+        start..end
+    }
+
+    #[inline(always)]
+    fn has(&self, line: u32, index: u32) -> bool {
+        let extent = self.of(line);
+        index.wrapping_sub(extent.start) < extent.end - extent.start
+    }
+}
+
 /// The lines of an operand, continued by zeros in both directions.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq)]
@@ -34,10 +77,8 @@ pub struct Lines<T> {
     origin: *const T,
     before: Side,
     after: Side,
-    count: u32,
-    len: i32,
-    /// Where a line starts and ends, counted from the diagonal, if the matrix reaches that far.
-    reach: [i32; 2],
+    /// The elements that may be other than zero.
+    pub extents: Extents,
     is_hermitian: bool,
 }
 
@@ -46,152 +87,156 @@ impl<T: Single> Lines<T> {
 
     /// The columns of `mat`, which is dense or a triangle. A triangular one loses its diagonal.
     pub fn new(mat: Mat<T>) -> Self {
-        const FAR: i32 = 1 << 30;
         let layout = mat.layout;
         let is_hermitian = layout.structure == Structure::Hermitian;
         let stored =
             Side { along: layout.rows.stride, across: layout.cols.stride, conj: layout.conj };
         let image =
             Side { along: stored.across, across: stored.along, conj: stored.conj ^ is_hermitian };
-        let (before, after, reach) = match (layout.is_mirrored(), layout.is_lower()) {
-            _ if layout.storage() == Storage::Dense => (stored, stored, [-FAR, FAR]),
-            (true, true) => (image, stored, [-FAR, FAR]),
-            (true, false) => (stored, image, [-FAR, FAR]),
-            (false, true) => (stored, stored, [1, FAR]),
-            (false, false) => (stored, stored, [-FAR, 0]),
+        let (before, after, extents) = match (layout.is_mirrored(), layout.is_lower()) {
+            (true, true) => (image, stored, Extents::whole(&layout)),
+            (true, false) => (stored, image, Extents::whole(&layout)),
+            (false, _) => (stored, stored, Extents::stored(&layout, false)),
         };
-        let (count, len) = (mat.cols() as u32, mat.rows() as i32);
-        Self { origin: mat.origin, before, after, count, len, reach, is_hermitian }
+        Self { origin: mat.origin, before, after, extents, is_hermitian }
     }
 
     /// One of these lines to try against `line` of the other operand, and not its mirror image.
     #[inline(always)]
     pub fn partner(&self, line: u32) -> u32 {
-        (line ^ 1) & (u32::MAX / 2) >> self.count.leading_zeros()
+        (line ^ 1) & (u32::MAX / 2) >> self.extents.count.leading_zeros()
     }
 
-    /// The elements of `line` that may be other than zero.
     #[inline(always)]
-    pub fn extent(&self, line: u32) -> Range<u32> {
-        let len = if line < self.count { self.len } else { 0 };
-        let [start, end] = self.reach.map(|reach| (line as i32 + reach).max(0).min(len) as u32);
-        start..end
+    fn side(&self, line: u32, index: u32) -> Side {
+        if index < line { self.before } else { self.after }
     }
 
     /// Asks for element `index` of `line` to be cached, if there is one.
     #[inline(always)]
     pub fn prefetch(&self, thread: impl Thread, line: u32, index: u32) {
-        let Side { along, across, .. } = if index < line { self.before } else { self.after };
-        if self.extent(line).contains(&index) {
+        let Side { along, across, .. } = self.side(line, index);
+        if self.extents.has(line, index) {
             thread.prefetch(
                 self.origin.wrapping_offset(index as isize * along + line as isize * across),
             );
         }
     }
 
-    /// Chunk number `chunk` of `line`.
+    /// Chunk number `chunks[at]` of line `lines[at]`, for each `at`. Each list starts with its least
+    /// and ends with its greatest, and the lines differ by multiples of four.
     ///
     /// # Safety
     /// The operand is in device memory.
     #[inline(always)]
-    pub unsafe fn read(&self, thread: impl Thread, line: u32, chunk: u32) -> Chunk {
-        // SAFETY: the caller's.
-        unsafe { self.read_lines(thread, [line], chunk)[0] }
-    }
-
-    /// Chunk number `chunk` of `lines`, which ascend by multiples of four.
-    ///
-    /// # Safety
-    /// The operand is in device memory.
-    #[inline(always)]
-    pub unsafe fn read_lines<const N: usize>(
+    pub unsafe fn read<const N: usize>(
         &self,
         thread: impl Thread,
         lines: [u32; N],
-        chunk: u32,
+        chunks: [u32; N],
     ) -> [Chunk; N] {
-        let (first, last) = (chunk * Self::PER_CHUNK as u32, Self::PER_CHUNK - 1);
-        let diagonal = |line: u32| line as i32 - first as i32;
-        let side = |line: u32, index: usize| {
-            if (index as i32) < diagonal(line) { self.before } else { self.after }
-        };
-        let start = |line: u32, side: Side| {
-            self.origin.wrapping_offset(first as isize * side.along + line as isize * side.across)
-        };
-        let exists = |line: u32, index: usize| {
-            let extent = self.extent(line);
-            (first + index as u32).wrapping_sub(extent.start) < extent.end - extent.start
+        let firsts = chunks.map(|chunk| chunk * Self::PER_CHUNK as u32);
+        let start = |at: usize, side: Side| {
+            let offset = firsts[at] as isize * side.along + lines[at] as isize * side.across;
+            self.origin.wrapping_offset(offset)
         };
         // What holds at the corners holds between them.
-        let (near, far, one_side) = (lines[0], lines[N - 1], side(lines[0], last));
-        let is_regular = exists(near, 0)
-            & exists(near, last)
-            & exists(far, 0)
-            & exists(far, last)
-            & (one_side.along == side(far, 0).along);
+        let (near, far) = (lines[0], lines[N - 1]);
+        let (first, last) = (firsts[0], firsts[N - 1] + Self::PER_CHUNK as u32 - 1);
+        let one_side = self.side(near, last);
+        let is_regular = |margin: u32| {
+            let (first, last) = (first.wrapping_sub(margin), last + margin);
+            self.extents.has(near, first)
+                & self.extents.has(near, last)
+                & self.extents.has(far, first)
+                & self.extents.has(far, last)
+                & (self.side(near, last).along == self.side(far, first).along)
+        };
         // SAFETY: only elements within the extents are read.
-        let stored = unsafe {
-            if !is_regular {
+        let stored: [_; N] = unsafe {
+            if !is_regular(0) {
                 // The two sides meet on the diagonal, so a walk passes from one to the other.
-                lines.map(
+                array::from_fn(
                     #[inline(always)]
-                    |line| {
-                        let stride = |index| side(line, index).along;
-                        let start = start(line, side(line, 0));
-                        Self::walk(thread, start, stride, |index| exists(line, index))
+                    |at| {
+                        let side = |index| self.side(lines[at], firsts[at] + index);
+                        let exists = |index| self.extents.has(lines[at], firsts[at] + index);
+                        Self::walk(thread, start(at, side(0)), |index| side(index).along, exists)
                     },
                 )
-            } else if one_side.along == 1 && Packet::fits(start(near, one_side)) {
-                lines.map(|line| {
-                    let packets = start(line, one_side).cast::<[f32; 4]>();
+            } else if one_side.along == 1 && Packet::fits(start(0, one_side)) {
+                array::from_fn(|at| {
+                    let packets = start(at, one_side).cast::<[f32; 4]>();
                     bytemuck::must_cast([0, 1].map(|index| thread.load(packets.add(index))))
                 })
-            } else {
-                lines.map(
+            } else if one_side.along == 1 && is_regular(Packet::<T>::LEN as u32) {
+                array::from_fn(
                     #[inline(always)]
-                    |line| Self::walk(thread, start(line, one_side), |_| one_side.along, |_| true),
+                    |at| Self::sift(thread, start(at, one_side)),
+                )
+            } else {
+                array::from_fn(
+                    #[inline(always)]
+                    |at| Self::walk(thread, start(at, one_side), |_| one_side.along, |_| true),
                 )
             }
         };
-        array::from_fn(|at| Chunk { stored: stored[at], diagonal: diagonal(lines[at]) })
+        array::from_fn(|at| Chunk {
+            stored: stored[at],
+            diagonal: lines[at] as i32 - firsts[at] as i32,
+        })
+    }
+
+    /// Takes a chunk out of the three packets that it lies in, which costs the cache less than a walk.
+    #[inline(always)]
+    unsafe fn sift(thread: impl Thread, start: *const T) -> [f32; CHUNK] {
+        let skipped = start.addr() % 16;
+        let packets = start.wrapping_byte_sub(skipped).cast::<[f32; 4]>();
+        // SAFETY: the caller's.
+        let packets = [0, 1, 2].map(|index| unsafe { thread.load(packets.add(index)) });
+        let reals = packets.as_flattened();
+        let reals: [f32; CHUNK + 1] =
+            array::from_fn(|at| select_unpredictable(skipped & 8 == 0, reals[at], reals[at + 2]));
+        array::from_fn(|at| {
+            select_unpredictable(T::IS_COMPLEX || skipped & 4 == 0, reals[at], reals[at + 1])
+        })
     }
 
     #[inline(always)]
     unsafe fn walk(
         thread: impl Thread,
         mut next: *const T,
-        stride: impl Fn(usize) -> isize,
-        exists: impl Fn(usize) -> bool,
+        stride: impl Fn(u32) -> isize,
+        exists: impl Fn(u32) -> bool,
     ) -> [f32; CHUNK] {
         let mut stored = [0.0; CHUNK];
         for index in 0..Self::PER_CHUNK {
             // SAFETY: the caller's.
-            let value = if exists(index) { unsafe { thread.load(next) } } else { T::ZERO };
+            let value = if exists(index as u32) { unsafe { thread.load(next) } } else { T::ZERO };
             stored[index * T::PARTS as usize] = value.re();
             if T::IS_COMPLEX {
                 stored[2 * index + 1] = value.im();
             }
-            next = next.wrapping_offset(stride(index));
+            next = next.wrapping_offset(stride(index as u32));
         }
         stored
     }
 
-    /// [`Lines::decode`] of several, at no cost where nothing is conjugated.
+    /// The parts of the elements that `chunks` stand for, at no cost where nothing is conjugated.
     #[inline(always)]
-    pub fn decode_all<const N: usize>(&self, chunks: &[Chunk; N]) -> [[f32; CHUNK]; N] {
-        match self.before.conj | self.after.conj {
-            true => array::from_fn(|at| self.decode(&chunks[at])),
+    pub fn decode<const N: usize>(&self, chunks: &[Chunk; N]) -> [[f32; CHUNK]; N] {
+        match T::IS_COMPLEX && self.before.conj | self.after.conj {
+            true => array::from_fn(|at| self.conjugate(&chunks[at])),
             false => array::from_fn(|at| chunks[at].stored),
         }
     }
 
-    /// The parts of the elements that `chunk` stands for.
     #[inline(always)]
-    pub fn decode(&self, chunk: &Chunk) -> [f32; CHUNK] {
+    fn conjugate(&self, chunk: &Chunk) -> [f32; CHUNK] {
         array::from_fn(|part| {
             let (value, index) = (chunk.stored[part], part as i32 / 2);
             let conj = if index < chunk.diagonal { self.before.conj } else { self.after.conj };
-            match T::IS_COMPLEX && part % 2 == 1 {
+            match part % 2 == 1 {
                 true if self.is_hermitian && index == chunk.diagonal => 0.0,
                 true if conj => -value,
                 _ => value,

@@ -1,119 +1,137 @@
 //! From a warp's sums to C. Warps need nothing from each other here.
 
+use core::marker::PhantomData;
+use core::{array, ptr};
+
+use super::lines::Extents;
 use super::schedule::Item;
-use super::{Job, Single, TILE};
-use crate::{Mat, Structure, Thread, WARP, linear_combination};
+use super::{Single, Sums, TILE};
+use crate::{Coefficient, Mat, Product, Structure, Thread, WARP};
 
-/// The groups of eight columns in a tile.
-pub const GROUPS: u32 = TILE / 8;
-/// The most strips that a tile is delivered in.
-pub const MOST_STRIPS: u32 = TILE / 16 * (GROUPS / 4);
-
-/// A warp's sums for 16 rows of a tile and `N` groups of its columns, `N` being a multiple of 4.
-pub struct Strip<const N: usize> {
-    /// Which 16 rows.
-    pub index: u32,
-    pub first_group: u32,
-    /// In each group lane `4g + t` has columns `2t` and `2t + 1` of row `g`, and of row `g + 8`.
-    pub sums: [[f32; 4]; N],
+/// A warp's sums for a block of a tile: some strips of 16 rows, by `N` groups of eight columns.
+pub struct Patch<const N: usize> {
+    /// Where it starts in the tile.
+    pub row: u32,
+    pub col: u32,
+    /// By strip and group. In each, lane `4g + t` has columns `2t` and `2t + 1` of row `g`, and of row `g + 8`.
+    pub sums: Sums,
 }
 
-impl<T: Single> Job<T> {
-    /// Delivers a strip of `item`.
+/// Where the elements of a matrix are.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Strided<T> {
+    origin: *mut T,
+    down: isize,
+    across: isize,
+}
+
+impl<T> Strided<T> {
+    fn new(mat: &Mat<T>) -> Self {
+        Self { origin: mat.origin, down: mat.layout.rows.stride, across: mat.layout.cols.stride }
+    }
+}
+
+/// C, and what else is needed to update it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Output<T> {
+    c: Strided<T>,
+    /// What is read beside the sums: C, or B if A is triangular.
+    addend: Strided<T>,
+    /// The stored part of each row.
+    extents: Extents,
+    alpha: Coefficient<T>,
+    beta: Coefficient<T>,
+    /// The diagonal of a triangular A, or null for one of ones.
+    diagonal: *const T,
+    diagonal_stride: isize,
+    conjugates_diagonal: bool,
+    conjugates_b: bool,
+    adds_diagonal: bool,
+    conjugates_alpha: bool,
+    is_hermitian: bool,
+}
+
+impl<T: Single> Output<T> {
+    pub fn new(&Product { alpha, a, b, beta, c, .. }: &Product<T>, conjugates_alpha: bool) -> Self {
+        let is_unit = a.layout.structure == Structure::UnitDiagonal;
+        Self {
+            c: Strided::new(&c),
+            addend: Strided::new(if a.layout.is_triangular() { &b } else { &c }),
+            extents: Extents::stored(&c.layout.transposed(), true),
+            alpha,
+            beta,
+            diagonal: if is_unit { ptr::null() } else { a.origin },
+            diagonal_stride: a.layout.rows.stride + a.layout.cols.stride,
+            conjugates_diagonal: a.layout.conj,
+            conjugates_b: b.layout.conj,
+            adds_diagonal: a.layout.is_triangular(),
+            conjugates_alpha,
+            is_hermitian: c.layout.structure == Structure::Hermitian,
+        }
+    }
+
+    /// `C ← α·sums + β·C` on the stored elements of a patch of `item`.
     ///
     /// # Safety
-    /// A whole warp calls this, once for each strip. All parts of a tile are cut into the same strips.
+    /// The product's operands are in device memory, and no other warp has any of the patch's elements.
     #[inline(always)]
-    pub(super) unsafe fn finish<const N: usize>(
+    pub unsafe fn update<const N: usize>(
         &self,
         thread: impl Thread,
         item: &Item,
-        mut strip: Strip<N>,
+        patch: &Patch<N>,
     ) {
-        // SAFETY: the caller's.
+        let lane = thread.index() % WARP;
+        let col = (item.col * TILE + patch.col + lane % 4 * 2) / T::PARTS;
+        // SAFETY: the caller's. Only stored elements are touched, and each of C belongs to one thread.
         unsafe {
-            if item.part.is_none_or(|part| self.join(thread, part, &mut strip)) {
-                self.update(thread, item, &strip);
-            }
-        }
-    }
-
-    /// Hands in one part of a strip. The last warp to do so gets the sum of all, in their order.
-    #[inline(always)]
-    unsafe fn join<const N: usize>(
-        &self,
-        thread: impl Thread,
-        part: u32,
-        strip: &mut Strip<N>,
-    ) -> bool {
-        let (parts, lane) = (self.schedule.parts(), thread.index() % WARP);
-        let first = strip.index * GROUPS + strip.first_group;
-        let place = |part: u32, group: usize| {
-            let own = self
-                .partials
-                .wrapping_add((part * (TILE * TILE / 4) + first * WARP + lane) as usize);
-            own.wrapping_add(group * WARP as usize)
-        };
-        // SAFETY: each thread of each part has its own places, and the counter orders their use.
-        unsafe {
-            for (group, &sums) in strip.sums.iter().enumerate() {
-                thread.store(place(part, group), sums);
-            }
-            thread.warp_barrier();
-            let tile = part / parts;
-            let counter = self.counters.add((tile * MOST_STRIPS + first / 4) as usize);
-            let is_last = lane == 0 && thread.arrive(counter, parts);
-            thread.warp_barrier();
-            if thread.shuffle(u32::from(is_last), 0) == 0 {
-                return false;
-            }
-            strip.sums = [[0.0; 4]; N];
-            for part in tile * parts..(tile + 1) * parts {
-                for (group, sums) in strip.sums.iter_mut().enumerate() {
-                    let terms = thread.load(place(part, group));
-                    *sums = [0, 1, 2, 3].map(|at| sums[at] + terms[at]);
-                }
-            }
-        }
-        true
-    }
-
-    /// `C ← α·sums + β·C` on the stored elements of the strip.
-    #[inline(always)]
-    unsafe fn update<const N: usize>(&self, thread: impl Thread, item: &Item, strip: &Strip<N>) {
-        let (a, c, lane) = (&self.product.a, &self.product.c, thread.index() % WARP);
-        let col = (item.col * TILE + 8 * strip.first_group + lane % 4 * 2) / T::PARTS;
-        // SAFETY: only stored elements are touched, and each of C belongs to one thread.
-        unsafe {
-            let alpha = self.product.alpha.resolve(thread).conj_if(self.conjugates_alpha);
-            let beta = self.product.beta.resolve(thread);
-            for half in 0..2 {
-                let row = item.row * TILE + 16 * strip.index + 8 * half as u32 + lane / 4;
-                if row as usize >= c.rows() {
+            let alpha = self.alpha.resolve(thread).conj_if(self.conjugates_alpha);
+            let beta = self.beta.resolve(thread);
+            for eight in 0..patch.sums.len() / (2 * N) {
+                let row = item.row * TILE + patch.row + 8 * eight as u32 + lane / 4;
+                if row >= self.extents.count {
                     continue;
                 }
-                let elements = Elements::<T, N>::new(c, row, col);
-                let mut values = [0, 1].map(|odd| strip.sums.map(|sums| sums[2 * half + odd]));
-                if alpha != T::ONE || beta != T::ZERO || self.is_triangular {
-                    let reads = beta != T::ZERO || self.is_triangular;
-                    let old = if reads { elements.load(thread) } else { [[0.0; N]; 2] };
-                    if self.is_triangular {
-                        let diagonal =
-                            a.element(row as usize, row as usize, |address| thread.load(address));
-                        combine(&mut values, &old, |sum, old: T| old.scaled_add(diagonal, sum));
-                    }
-                    // The usual case is decided once, and not for each element.
-                    if alpha != T::ZERO && beta == T::ONE {
-                        combine(&mut values, &old, |sum: T, old| sum.scaled_add(alpha, old));
-                    } else {
-                        combine(&mut values, &old, |sum, old| {
-                            linear_combination(alpha, sum, beta, old)
-                        });
-                    }
+                let elements = Elements::<T, N>::new(self, row, col);
+                let mut values = [0, 1].map(|odd| {
+                    array::from_fn(|group| {
+                        patch.sums[4 * (eight / 2 * N + group) + eight % 2 * 2 + odd]
+                    })
+                });
+                // The cases are told apart once, and not for each element.
+                let reads = beta != T::ZERO || self.adds_diagonal;
+                let old = if reads { elements.load(thread, &self.addend) } else { [[0.0; N]; 2] };
+                if self.adds_diagonal {
+                    let diagonal = self.diagonal(thread, row);
+                    combine(&mut values, &old, |sum, old: T| {
+                        old.conj_if(self.conjugates_b).scaled_add(diagonal, sum)
+                    });
                 }
-                elements.store(thread, &values);
+                if alpha == T::ZERO {
+                    values = [[0.0; N]; 2];
+                }
+                if beta != T::ZERO {
+                    combine(&mut values, &old, |sum: T, old| {
+                        sum.scaled_add(alpha, old.scaled(beta))
+                    });
+                } else if alpha != T::ONE {
+                    combine(&mut values, &old, |sum: T, _| sum.scaled(alpha));
+                }
+                elements.store(thread, &self.c, &values);
             }
         }
+    }
+
+    #[inline(always)]
+    unsafe fn diagonal(&self, thread: impl Thread, row: u32) -> T {
+        if self.diagonal.is_null() {
+            return T::ONE;
+        }
+        // SAFETY: the caller's, and A has that row.
+        unsafe { thread.load(self.diagonal.offset(row as isize * self.diagonal_stride)) }
+            .conj_if(self.conjugates_diagonal)
     }
 }
 
@@ -149,26 +167,28 @@ fn combine<T: Single, const N: usize>(
 
 /// The elements of one row of C that a thread has sums for.
 struct Elements<T, const N: usize> {
-    first: *mut T,
-    stride: isize,
-    /// The stored columns, counted from that of `first`: where they start, and how many.
+    row: u32,
+    /// The column of the first of them.
+    first: u32,
+    /// The stored columns, counted from there: where they start, and how many.
     stored: (u32, u32),
     /// Where the diagonal is, likewise, if it is real.
     real: Option<u32>,
+    element: PhantomData<T>,
 }
 
 impl<T: Single, const N: usize> Elements<T, N> {
     const COUNT: usize = 2 * N / T::PARTS as usize;
 
     #[inline(always)]
-    fn new(c: &Mat<T>, row: u32, col: u32) -> Self {
-        let stored = c.layout.transposed().stored_rows(row as usize);
-        let is_hermitian = T::IS_COMPLEX && c.layout.structure == Structure::Hermitian;
+    fn new(c: &Output<T>, row: u32, col: u32) -> Self {
+        let stored = c.extents.of(row);
         Self {
-            first: c.at(row as usize, col as usize),
-            stride: c.layout.cols.stride,
-            stored: ((stored.start as u32).wrapping_sub(col), stored.len() as u32),
-            real: is_hermitian.then_some(row.wrapping_sub(col)),
+            row,
+            first: col,
+            stored: (stored.start.wrapping_sub(col), stored.end - stored.start),
+            real: (T::IS_COMPLEX && c.is_hermitian).then_some(row.wrapping_sub(col)),
+            element: PhantomData,
         }
     }
 
@@ -183,16 +203,23 @@ impl<T: Single, const N: usize> Elements<T, N> {
         Self::col(at).wrapping_sub(self.stored.0) < self.stored.1
     }
 
-    /// Calls `visit` with the number and address of each that is `wanted`.
+    /// Calls `visit` with the number and the address in `mat` of each that is `wanted`.
     #[inline(always)]
-    fn walk(&self, wanted: impl Fn(usize) -> bool, mut visit: impl FnMut(usize, *mut T)) {
-        let mut address = self.first;
+    fn walk(
+        &self,
+        mat: &Strided<T>,
+        wanted: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(usize, *mut T),
+    ) {
+        let mut address = mat
+            .origin
+            .wrapping_offset(self.row as isize * mat.down + self.first as isize * mat.across);
         for at in 0..Self::COUNT {
             if wanted(at) {
                 visit(at, address);
             }
             address =
-                address.wrapping_offset((Self::col(at + 1) - Self::col(at)) as isize * self.stride);
+                address.wrapping_offset((Self::col(at + 1) - Self::col(at)) as isize * mat.across);
         }
     }
 
@@ -202,10 +229,11 @@ impl<T: Single, const N: usize> Elements<T, N> {
     }
 
     #[inline(always)]
-    unsafe fn load(&self, thread: impl Thread) -> Values<N> {
+    unsafe fn load(&self, thread: impl Thread, mat: &Strided<T>) -> Values<N> {
         let mut values = [[0.0; N]; 2];
         // SAFETY: the caller's.
         self.walk(
+            mat,
             |at| self.is_stored(at),
             |at, address| set(&mut values, at, unsafe { thread.load(address) }),
         );
@@ -217,14 +245,15 @@ impl<T: Single, const N: usize> Elements<T, N> {
     }
 
     #[inline(always)]
-    unsafe fn store(&self, thread: impl Thread, values: &Values<N>) {
+    unsafe fn store(&self, thread: impl Thread, mat: &Strided<T>, values: &Values<N>) {
         // SAFETY: the caller's.
         let put = |address, value: T| unsafe { thread.store(address, value) };
         let meets_real = self.real.is_some_and(|col| col <= Self::col(Self::COUNT - 1));
         if self.is_stored(0) && self.is_stored(Self::COUNT - 1) && !meets_real {
-            self.walk(|_| true, |at, address| put(address, get(values, at)));
+            self.walk(mat, |_| true, |at, address| put(address, get(values, at)));
         } else {
             self.walk(
+                mat,
                 |at| self.is_stored(at),
                 |at, address| put(address, self.constrain(at, get(values, at))),
             );

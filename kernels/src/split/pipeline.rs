@@ -1,74 +1,103 @@
-//! The body of [`Fast`] on the GPU.
+//! The [fast](super::fast) tiles' way through the tensor cores.
 
 use core::array;
 
-use super::fast::WARPGROUP;
-use super::hopper::{self, Ring};
+use super::hopper::{self, Ring, Stage};
 use super::schedule::Item;
-use super::{Fast, Job, Single, Sums, THREADS};
-use crate::{Thread, WARP};
+use super::{Job, MULTIPLIERS, SLICE, STEP, Single, Sums, WARPGROUP};
+use crate::Thread;
 
-/// # Safety
-/// As for the kernel.
-#[inline(always)]
-pub unsafe fn run<T: Single>(kernel: &Fast<T>, thread: impl Thread) {
-    let job = &kernel.0;
-    let warp = thread.warp();
-    // SAFETY: both sides of the ring go through the same steps of the same items.
-    unsafe {
-        let mut ring = Ring::new(thread, THREADS / WARP, job.schedule.team);
-        if warp >= THREADS / WARP {
-            thread.shrink_registers::<56>();
-            if warp == THREADS / WARP {
-                job.for_each_item(thread, true, |item| supply(job, thread, &mut ring, item));
-                if thread.index().is_multiple_of(WARP) {
-                    ring.drain();
-                }
-            }
-        } else {
-            thread.grow_registers::<224>();
-            job.for_each_item(
-                thread,
-                true,
-                #[inline(always)]
-                |item| {
-                    let sums = multiply(thread, &mut ring, warp / (WARPGROUP / WARP), &item);
-                    kernel.deliver(thread, &item, sums);
-                },
-            );
-        }
+/// One thread's end of the ring.
+pub struct Pipeline(Ring);
+
+impl Pipeline {
+    /// # Safety
+    /// The whole cluster, of `team` blocks, calls this. Then one thread of each block supplies, and
+    /// all that multiply go through, the same items. Those of a team differ only in their rows.
+    #[inline(always)]
+    pub unsafe fn new(thread: impl Thread, team: u32) -> Self {
+        // SAFETY: the caller's.
+        Self(unsafe { Ring::new(thread, MULTIPLIERS, team) })
     }
-}
 
-#[inline(always)]
-unsafe fn supply<T: Single>(job: &Job<T>, thread: impl Thread, ring: &mut Ring, item: Item) {
-    if thread.index().is_multiple_of(WARP) {
-        for step in item.steps {
-            let left = job.left.step(item.row, step, job.steps);
-            let right = job.right.step(item.col, step, job.steps);
+    /// # Safety
+    /// As for [`Pipeline::new`], and the operands have been packed.
+    #[inline(always)]
+    pub unsafe fn supply<T: Single>(&mut self, thread: impl Thread, job: &Job<T>, item: &Item) {
+        for slice in item.span(SLICE) {
+            let slices = [job.left.slice(item.row, slice), job.right.slice(item.col, slice)];
             // SAFETY: the caller's.
-            unsafe { ring.push(thread, [left.cast(), right.cast()]) };
+            unsafe { self.0.push(thread, slices.map(|it| it.cast_const().cast())) };
         }
     }
-    thread.warp_barrier();
-}
 
-#[inline(always)]
-unsafe fn multiply(thread: impl Thread, ring: &mut Ring, warpgroup: u32, item: &Item) -> [Sums; 2] {
-    let [mut total, mut leading, mut correction]: [Sums; 3] = [[0.0; _]; 3];
-    for _ in item.steps.clone() {
-        // SAFETY: the sums are left alone from `begin` to `end`, and the step stays until then.
-        unsafe {
-            let [[a_high, a_low], [b_high, b_low]] = ring.front();
-            let [a_high, a_low] = [a_high, a_low].map(|panel| panel.rows_of(warpgroup));
-            hopper::begin([&mut leading, &mut correction]);
-            hopper::multiply::<false>(&mut leading, a_high, b_high);
-            hopper::multiply::<true>(&mut correction, a_low, b_high);
-            hopper::multiply::<true>(&mut correction, a_high, b_low);
-            hopper::end([&mut leading, &mut correction]);
-            ring.pop(thread);
-        }
-        total = array::from_fn(|at| total[at] + leading[at]);
+    /// # Safety
+    /// The thread that supplies calls this last.
+    #[inline(always)]
+    pub unsafe fn drain(self) {
+        // SAFETY: the caller's.
+        unsafe { self.0.drain() }
     }
-    [total, correction]
+
+    /// This thread's sums of `high·high` and of `low·high + high·low`.
+    ///
+    /// The tensor cores always have a batch queued behind the one that is waited for.
+    ///
+    /// # Safety
+    /// As for [`Pipeline::new`].
+    #[inline(always)]
+    pub unsafe fn multiply<T: Single>(
+        &mut self,
+        thread: impl Thread,
+        _: &Job<T>,
+        warp: u32,
+        item: &Item,
+    ) -> [Sums; 2] {
+        let (ring, warpgroup, steps) = (&mut self.0, warp / WARPGROUP, item.span(STEP));
+        let [mut total, mut leading, mut correction]: [Sums; 3] = [[0.0; _]; 3];
+        let correct = |correction: &mut Sums, stage: Stage| {
+            let [[a_high, a_low], [b_high, b_low]] = stage.panels(warpgroup);
+            // SAFETY: as below.
+            unsafe {
+                hopper::multiply::<true>(correction, a_low, b_high);
+                hopper::multiply::<true>(correction, a_high, b_low);
+            }
+        };
+        // SAFETY: no sums are touched, and no stage is released, before a wait for its last batch.
+        unsafe {
+            hopper::pin(&mut correction);
+            for step in steps.clone() {
+                let first = ring.take();
+                let [[a_high, _], [b_high, _]] = first.panels(warpgroup);
+                hopper::pin(&mut leading);
+                hopper::begin();
+                hopper::multiply::<false>(&mut leading, a_high, b_high);
+                correct(&mut correction, first);
+                hopper::commit();
+                hopper::wait_for_all_but::<1>();
+                if step > steps.start {
+                    ring.release(thread, 1);
+                }
+
+                let second = ring.take();
+                let [[a_high, _], [b_high, _]] = second.panels(warpgroup);
+                hopper::begin();
+                hopper::multiply::<true>(&mut leading, a_high, b_high);
+                hopper::commit();
+                hopper::begin();
+                correct(&mut correction, second);
+                hopper::commit();
+                hopper::wait_for_all_but::<1>();
+                ring.release(thread, 1);
+                hopper::pin(&mut leading);
+                total = array::from_fn(|at| total[at] + leading[at]);
+            }
+            hopper::wait_for_all_but::<0>();
+            hopper::pin(&mut correction);
+            if !steps.is_empty() {
+                ring.release(thread, 0);
+            }
+        }
+        [total, correction]
+    }
 }

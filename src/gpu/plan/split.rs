@@ -38,13 +38,14 @@ pub fn pays<T: Scalar>([a, b, c]: [&Mat<T>; 3], device: &Limits) -> bool {
         && Target::Sm90a.runs_on(device.capability)
 }
 
-/// If `product` needs too much memory, smaller ones that do the same when run in order.
+/// If `product` is too large, in its workspace or its tiles, smaller ones that do the same when run in order.
 /// A triangular A multiplies C in place, from a copy.
 pub fn pieces<T: Single>(product: &Product<T>, device: &Limits) -> Option<Vec<Product<T>>> {
     let Product { a, b, .. } = product;
     let copy = if a.layout.is_triangular() { b.rows() * b.cols() * size_of::<T>() } else { 0 };
-    let bytes = Job::new(*product, false, device).workspace_bytes() + copy;
-    (bytes > WORKSPACE_BYTES).then(|| halves::halves(*product))
+    let job = Job::new(*product, false, device);
+    (job.workspace_bytes() + copy > WORKSPACE_BYTES || !job.can_be_launched())
+        .then(|| halves::halves(*product))
 }
 
 #[cfg(test)]
