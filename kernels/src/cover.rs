@@ -2,6 +2,9 @@
 
 use crate::{Geometry, Thread};
 
+/// With this many boxes along a side, it hardly matters that the last is partly empty.
+const MANY_BOXES: usize = 8;
+
 /// A cover of a batch by boxes of [`Cover::THREADS`] threads, whose sides are powers of two.
 ///
 /// Neighbouring threads take neighbouring rows. Each takes several elements, [`Cover::step`] apart.
@@ -20,15 +23,17 @@ impl Cover {
     /// Threads in a block.
     pub const THREADS: u32 = 256;
 
-    /// Covers `[rows, cols, count]` with `turns` elements a thread and at most `max_rows` threads
-    /// along the rows. A thread's elements lie along a row if there are enough columns.
-    pub fn new([rows, cols, count]: [usize; 3], turns: usize, max_rows: u32) -> Self {
-        let turns = if cols >= turns.min(rows) { [1, turns] } else { [turns, 1] };
+    /// Covers `[rows, cols, count]` with `turns` elements a thread, and at least `width` threads along
+    /// the columns if they have work. A thread's elements lie along a row unless that leaves
+    /// many idle.
+    pub fn new([rows, cols, count]: [usize; 3], turns: usize, width: u32) -> Self {
+        let is_tall = width == 1 && rows >= MANY_BOXES * turns * Self::THREADS as usize;
+        let is_ragged = cols.next_multiple_of(turns) - cols > cols / MANY_BOXES;
+        let is_across = cols >= turns.min(rows) && !(is_tall && is_ragged);
+        let turns = if is_across { [1, turns] } else { [turns, 1] };
         let threads_for = |len: usize, most: u32| len.min(most as usize).next_power_of_two();
-        let down = threads_for(
-            rows.div_ceil(turns[0]),
-            if turns[0] == 1 { max_rows } else { Self::THREADS },
-        );
+        let width = threads_for(cols.div_ceil(turns[1]), width);
+        let down = threads_for(rows.div_ceil(turns[0]), Self::THREADS / width as u32);
         let across = threads_for(cols.div_ceil(turns[1]), Self::THREADS / down as u32);
         let deep = Self::THREADS as usize / (down * across);
         Self {

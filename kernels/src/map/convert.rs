@@ -19,7 +19,7 @@ impl<T: Element> Convert<T> {
     pub fn new(from: Mat<T>, to: Mat<T>) -> Self {
         let (from, to) = if to.layout.is_row_major() { (from.t(), to.t()) } else { (from, to) };
         let height = to.rows().min((to.layout.below + to.layout.above).saturating_add(1));
-        Self { from, to, cover: Cover::new([height, to.cols(), to.count()], 1, Cover::THREADS) }
+        Self { from, to, cover: Cover::new([height, to.cols(), to.count()], 1, 1) }
     }
 }
 

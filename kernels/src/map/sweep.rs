@@ -1,7 +1,7 @@
 //! A rule over dense operands with any strides.
 //!
 //! Threads run down the columns of the output. If an input is stored by rows, yet too small or thin
-//! for [`Transpose`](super::Transpose), a block's box is square, so that the first-level cache serves
+//! for [`Transpose`](super::Transpose), a block's box is wide, so that the first-level cache serves
 //! the rest of each line that it touches.
 
 use core::array;
@@ -29,12 +29,12 @@ impl<R: Rule> Sweep<R> {
     pub fn new(rule: R, operands: [Mat<R::Element>; 3]) -> Self {
         const { assert!(!R::WRITES_Y) };
         let [x, y, z] = &operands;
-        let max_rows =
-            if x.layout.is_row_major() || y.layout.is_row_major() { WARP } else { Cover::THREADS };
+        let is_turned = x.layout.is_row_major() || y.layout.is_row_major();
+        let width = if is_turned { Cover::THREADS / WARP } else { 1 };
         Self {
             rule,
             operands,
-            cover: Cover::new([z.rows(), z.cols(), z.count()], Self::TURNS, max_rows),
+            cover: Cover::new([z.rows(), z.cols(), z.count()], Self::TURNS, width),
         }
     }
 }
