@@ -43,9 +43,9 @@ impl Compact {
         }
     }
 
-    /// As [`Self::like`], but row by row if `model` is dense or a triangle and lies that way.
+    /// As [`Self::like`], but row by row if `model` lies that way.
     pub fn oriented_as(model: &Layout, layout: Layout) -> Self {
-        if !model.is_row_major() || matches!(model.storage(), Storage::Banded | Storage::Packed) {
+        if !model.is_row_major() {
             return Self::like(layout);
         }
         let transposed = Self::like(layout.transposed());

@@ -4,13 +4,9 @@
 //! through a ring of pinned slots: a pool of threads works on some while the link carries others. Only
 //! the calling thread talks to the driver, whose lock costs 30 µs a load when several want it.
 
-use std::num::NonZero;
-use std::sync::{LazyLock, mpsc};
-use std::thread;
-
 use ferroblas_kernels::Mat;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::copiers::Jobs;
 use super::region::Region;
 use crate::cuda::{Allocation, Intent, Stream, Uses};
 use crate::{Element, Result};
@@ -19,18 +15,12 @@ use crate::{Element, Result};
 const SLOTS: usize = 6;
 /// Half of this takes a product of order 4096 up to 9% longer.
 const MOST_LOAD_BYTES: usize = 8 << 20;
-/// A thread's share of a load. Less than two are not worth waking one.
-const JOB_BYTES: usize = 512 << 10;
-/// A thread of a server copies 4 GB/s, and the link 50.
-const MOST_THREADS: usize = 16;
-
-/// Not rayon's usual threads, which may be waiting for the handle that a copy has locked. `None` if
-/// none can be started.
-static COPIERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
-    let name = |index| format!("ferroblas-copy-{index}");
-    ThreadPoolBuilder::new().num_threads(threads).thread_name(name).build().ok()
-});
+/// Up to this size the caller copies alone, at 11 GB/s: waking other threads can cost 300 µs.
+const ALONE_BYTES: usize = 6 << 20;
+/// A thread's share of a load.
+const SHARE_BYTES: usize = 512 << 10;
+/// What a thread takes at a time.
+const JOB_BYTES: usize = 128 << 10;
 
 /// A handle's pinned memory, which grows to what its copies need.
 #[derive(Default)]
@@ -44,6 +34,7 @@ pub struct Route<E> {
     /// In column-major BLAS storage.
     device: Mat<E>,
     loads: Vec<Region>,
+    is_alone: bool,
 }
 
 /// A load in a slot.
@@ -51,16 +42,6 @@ struct Passage<'f, E> {
     route: &'f Route<E>,
     load: &'f Region,
     slot: &'f Allocation,
-}
-
-/// Copying that other threads are doing. Dropping it waits for them.
-#[derive(Default)]
-struct Jobs(Option<mpsc::Receiver<()>>);
-
-impl Drop for Jobs {
-    fn drop(&mut self) {
-        self.0.iter().flatten().for_each(drop);
-    }
 }
 
 impl Ferry {
@@ -73,7 +54,7 @@ impl Ferry {
     ) -> Result<Route<E>> {
         let whole = Region::whole(&device.layout);
         let bytes = whole.extent(&device.layout).len() * size_of::<E>();
-        let load_bytes = (bytes / 8).next_power_of_two().clamp(2 * JOB_BYTES, MOST_LOAD_BYTES);
+        let load_bytes = (bytes / 8).next_power_of_two().clamp(2 * SHARE_BYTES, MOST_LOAD_BYTES);
         let loads = whole.cut(&device.layout, load_bytes / size_of::<E>());
         for number in 0..loads.len().min(SLOTS) {
             let new = || Allocation::pinned(stream, load_bytes);
@@ -83,7 +64,7 @@ impl Ferry {
                 None => self.slots.push(new()?),
             }
         }
-        Ok(Route { host, device, loads })
+        Ok(Route { host, device, loads, is_alone: bytes <= ALONE_BYTES })
     }
 
     /// Enqueues the copy to the device. The host's memory has been read when this returns.
@@ -94,6 +75,7 @@ impl Ferry {
         // SAFETY: the caller's, and each step has its slot to itself.
         self.carry(
             route,
+            if route.is_alone { 1 } else { SLOTS / 2 },
             |it| unsafe { Ok(it.copy(route.host, it.pinned())) },
             |it| unsafe { it.enqueue(stream, it.slot.address(), it.on_device()) },
         )
@@ -111,6 +93,7 @@ impl Ferry {
     ) -> Result<()> {
         self.carry(
             route,
+            SLOTS / 2,
             // SAFETY: the caller's, and each step has its slot to itself.
             |it| unsafe { it.enqueue(stream, it.on_device(), it.slot.address()) },
             |it| {
@@ -121,10 +104,12 @@ impl Ferry {
         )
     }
 
-    /// Starts both steps for each load, each once the one before it in its slot is done.
+    /// Starts both steps for each load, each once the one before it in its slot is done. The first step
+    /// is `lead` loads ahead.
     fn carry<E: Element>(
         &self,
         route: &Route<E>,
+        lead: usize,
         mut fill: impl FnMut(Passage<E>) -> Result<Jobs>,
         mut empty: impl FnMut(Passage<E>) -> Result<Jobs>,
     ) -> Result<()> {
@@ -136,8 +121,8 @@ impl Ferry {
             slot.wait_until_idle()?;
             step(Passage { route, load, slot }).map(|started| *jobs = started)
         };
-        (0..route.loads.len() + SLOTS / 2).try_for_each(|index| {
-            start(index.wrapping_sub(SLOTS / 2), &mut empty).and_then(|()| start(index, &mut fill))
+        (0..route.loads.len() + lead).try_for_each(|index| {
+            start(index.wrapping_sub(lead), &mut empty).and_then(|()| start(index, &mut fill))
         })
     }
 }
@@ -177,21 +162,15 @@ impl<E: Element> Passage<'_, E> {
     /// Starts the copy on the host.
     unsafe fn copy(&self, from: Mat<E>, to: Mat<E>) -> Jobs {
         let bypasses_caches = self.route.loads.len() > SLOTS;
-        let Some(copiers) = (self.bytes() >= 2 * JOB_BYTES).then(|| COPIERS.as_ref()).flatten()
-        else {
+        if self.route.is_alone {
             // SAFETY: the caller's.
             unsafe { self.load.copy(from, to, bypasses_caches) };
             return Jobs::default();
-        };
-        let (running, ended) = mpsc::channel();
-        for job in self.load.cut(&self.route.device.layout, JOB_BYTES / size_of::<E>()) {
-            let running = running.clone();
-            copiers.spawn(move || {
-                // SAFETY: the caller's; the jobs are disjoint, and are waited for.
-                unsafe { job.copy(from, to, bypasses_caches) };
-                drop(running);
-            });
         }
-        Jobs(Some(ended))
+        let jobs = self.load.cut(&self.route.device.layout, JOB_BYTES / size_of::<E>());
+        // SAFETY: the caller's; the jobs are disjoint, and are waited for.
+        Jobs::start(jobs.len(), self.bytes().div_ceil(SHARE_BYTES), move |index| unsafe {
+            jobs[index].copy(from, to, bypasses_caches);
+        })
     }
 }

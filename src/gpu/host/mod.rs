@@ -4,6 +4,7 @@
 //! memory. `tiles` cuts a large call into smaller ones, whose copies overlap each other's arithmetic
 //! and whose stand-ins fit the GPU.
 
+mod copiers;
 mod ferry;
 mod region;
 mod staging;

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use ferroblas_kernels::{Axis, Layout, Mat, Storage};
+use ferroblas_kernels::{Layout, Mat, Storage};
 
 use super::streaming;
 use crate::{Element, cpu};
 
 /// The shortest column that is worth a streaming copy.
 const LONG_RUN_BYTES: usize = 4096;
+/// So many are copied one by one in the time that choosing a better way takes.
+const FEW_ELEMENTS: usize = 64;
 
 /// Whole matrices, whole columns of one, or rows of one column, in column-major BLAS storage.
 #[derive(Clone, Debug)]
@@ -87,34 +89,39 @@ impl Region {
     /// # Safety
     /// They are host memory in both, which have one shape and do not overlap.
     pub unsafe fn copy<E: Element>(&self, from: Mat<E>, to: Mat<E>, bypasses_caches: bool) {
+        let layouts = [from.layout, to.layout];
+        let has_runs = layouts.iter().all(|layout| layout.rows.steps_by(1));
+        let is_dense = to.layout.storage() == Storage::Dense;
+        let is_one_run = has_runs
+            && is_dense
+            && layouts.iter().all(|layout| layout.cols.steps_by(self.rows.len() as isize));
+        let columns = || self.cols.clone().map(|col| (self.stored_rows(&to.layout, col), col));
         for index in self.matrices.clone() {
             // SAFETY: a list of host matrices is on the host.
-            let [from, to] = [from, to].map(|mat| mat.member(index, |entry| unsafe { *entry }));
-            // SAFETY: the caller's; each block is wholly stored.
-            let copy = |rows: Range<usize>, cols: Range<usize>| unsafe {
-                let block = |mat: Mat<E>| {
-                    let mut block = mat.block(rows.clone(), cols.clone());
-                    if cols.len() == 1 {
-                        block.layout.cols = Axis::SINGLE;
+            let member = |mat: &Mat<E>| mat.member(index, |entry| unsafe { *entry });
+            let (from, to) = (member(&from), member(&to));
+            // SAFETY: the caller's; each run and each block is wholly stored.
+            unsafe {
+                let copy_run = |row: usize, col: usize, len: usize| {
+                    let (from, to, bytes) =
+                        (from.at(row, col), to.at(row, col), len * size_of::<E>());
+                    match bypasses_caches && bytes >= LONG_RUN_BYTES {
+                        true => streaming::copy(from.cast(), to.cast(), bytes),
+                        false => to.cast::<u8>().copy_from_nonoverlapping(from.cast(), bytes),
                     }
-                    block
                 };
-                let (from, to, bytes) = (block(from), block(to), rows.len() * size_of::<E>());
-                let is_a_run = |mat: &Mat<E>| mat.layout.rows.steps_by(1);
-                if !(bypasses_caches && bytes >= LONG_RUN_BYTES && is_a_run(&from) && is_a_run(&to))
-                {
-                    return cpu::copy(from, to);
+                if is_one_run {
+                    copy_run(self.rows.start, self.cols.start, self.rows.len() * self.cols.len());
+                } else if has_runs {
+                    columns().for_each(|(rows, col)| copy_run(rows.start, col, rows.len()));
+                } else if is_dense && self.rows.len() * self.cols.len() > FEW_ELEMENTS {
+                    let block = |mat: Mat<E>| mat.block(self.rows.clone(), self.cols.clone());
+                    cpu::copy(block(from), block(to));
+                } else {
+                    for (rows, col) in columns() {
+                        rows.for_each(|row| *to.at(row, col) = *from.at(row, col));
+                    }
                 }
-                for col in 0..cols.len() {
-                    streaming::copy(from.at(0, col).cast(), to.at(0, col).cast(), bytes);
-                }
-            };
-            if to.layout.storage() == Storage::Dense {
-                copy(self.rows.clone(), self.cols.clone());
-            } else {
-                self.cols
-                    .clone()
-                    .for_each(|col| copy(self.stored_rows(&to.layout, col), col..col + 1));
             }
         }
     }

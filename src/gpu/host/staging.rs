@@ -155,7 +155,9 @@ impl Call<'_> {
 
     /// The ferry takes the two as one column each if they can be, or else with the device's by columns.
     fn route<E: Element>(&self, host: Mat<E>, device: Mat<E>) -> Result<Route<E>> {
-        let is_turned = device.layout.is_row_major() && device.layout.storage() != Storage::Banded;
+        // Band storage by columns has gaps between the elements of its only row.
+        let is_one_row_of_a_band = device.layout.storage() == Storage::Banded && device.rows() == 1;
+        let is_turned = device.layout.is_row_major() && !is_one_row_of_a_band;
         let [host, device] = match common_run(&host, &device) {
             Some(len) => {
                 [host, device].map(|mat| Mat::new(mat.origin, Layout::column_major(len, 1, 1)))
