@@ -12,6 +12,7 @@
 //! | `FERROBLAS_REQUIRE_GPU=1` | makes a missing GPU a failure |
 //! | `FERROBLAS_SEED` | picks other random cases; the default is 0 |
 //! | `FERROBLAS_CASES` | sets the number of cases for each routine and type |
+//! | `FERROBLAS_WORK` | limits the multiplications in each of them |
 
 mod coefficient;
 mod cpu;

@@ -5,6 +5,11 @@ use std::cell::OnceCell;
 use ferroblas::Blas;
 use ferroblas::cuda::{Device, Stream};
 
+use super::runner::setting;
+
+/// No dimension of a case is cut to under 9.
+const LEAST_BUDGET: usize = 2000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
     Cpu,
@@ -88,6 +93,9 @@ impl Engine {
 
     /// The most work in one case, in multiplications.
     pub(super) fn budget(self) -> usize {
+        if let Some(work) = setting::<usize>("FERROBLAS_WORK") {
+            return work.max(LEAST_BUDGET);
+        }
         match self {
             Self::Cpu => 1_000_000,
             Self::Gpu | Self::Cublas => 3_000_000,

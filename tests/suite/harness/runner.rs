@@ -234,7 +234,7 @@ pub fn catching_panics(run: impl FnOnce() -> Result<()>) -> Result<()> {
     })
 }
 
-fn setting<T: FromStr>(name: &str) -> Option<T> {
+pub(super) fn setting<T: FromStr>(name: &str) -> Option<T> {
     let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} is not a number"));
     env::var(name).ok().map(parse)
 }
