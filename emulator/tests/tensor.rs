@@ -154,6 +154,7 @@ fn check<T: Scalar, const M: usize, const N: usize>(part: Part) {
 
 fn check_each_part<T: Scalar>() {
     check::<T, 1, 1>(Part::M1N1);
+    check::<T, 1, 4>(Part::M1N4);
     check::<T, 2, 2>(Part::M2N2);
     check::<T, 3, 3>(Part::M3N3);
     check::<T, 4, 1>(Part::M4N1);

@@ -13,6 +13,7 @@ impl Call<'_> {
         product: Product<T>,
         path: VectorPath,
     ) -> Result<()> {
+        let product = if product.c.cols() > 1 { product.transposed() } else { product };
         match path {
             VectorPath::ShortRows(split) => self.launch(&MatVec::<T, 4>::new(product, split)),
             VectorPath::LongRows(split) => self.launch(&MatVec::<T, 8>::new(product, split)),
@@ -30,7 +31,7 @@ impl Call<'_> {
         path: VectorPath,
     ) -> Result<()> {
         let product = Product::new(alpha, a, x, Coefficient::new(T::ZERO), x);
-        if path.works_in_place() {
+        if path.works_in_place(x.rows()) {
             return self.multiply_vector(product, path);
         }
         let memory = self.workspace::<T>(x.rows())?;

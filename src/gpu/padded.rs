@@ -4,7 +4,7 @@ use ferroblas_kernels::{Coefficient, Layout, Mat, Product};
 
 use super::Call;
 use super::call::Held;
-use super::plan::{PADDING, is_aligned_to};
+use super::plan::{PADDING, is_padded};
 use crate::op::Compact;
 use crate::{Result, Scalar};
 
@@ -12,7 +12,7 @@ impl Call<'_> {
     pub(super) fn multiply_padded<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         let Product { alpha, beta, c, .. } = product;
         let (a, b) = (self.padded(&product.a)?, self.padded(&product.b)?);
-        if is_aligned_to(PADDING, &c) {
+        if is_padded(&c) {
             return self.multiply_in_cublas(&Product { a: *a, b: *b, ..product });
         }
         let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
@@ -22,7 +22,7 @@ impl Call<'_> {
     }
 
     fn padded<'m, T: Scalar>(&self, mat: &'m Mat<T>) -> Result<Held<'m, T>> {
-        if is_aligned_to(PADDING, mat) {
+        if is_padded(mat) {
             return Ok(Held::Borrowed(mat));
         }
         let copy = self.padded_room(mat)?;

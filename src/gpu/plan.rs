@@ -1,12 +1,15 @@
 //! The choice between cuBLAS and the crate's own kernels.
 //!
-//! Every choice is a pure function of the operation, its layouts, its type and the device.
+//! Every choice is a pure function of the operation, its layouts, its type and the device. A
+//! product takes the path with the least estimated time; other choices are thresholds.
 
 mod batched;
+mod estimate;
 mod level2;
 mod lu;
 mod map;
 mod padded;
+mod recall;
 mod solve;
 pub mod split;
 mod tensor;
@@ -14,22 +17,32 @@ mod tensor;
 use std::fmt::Debug;
 
 pub use batched::BatchedPath;
+use estimate::Work;
 use ferroblas_kernels::level2::Split;
 use ferroblas_kernels::{Coefficient, Limits, Mat, Product, Storage, Structure};
 pub use level2::VectorPath;
 pub use lu::{FactorPath, LuKernel};
-pub use padded::{PADDING, is_aligned_to};
+pub use padded::{PADDING, is_padded};
 pub use tensor::TensorPath;
 
 use crate::Scalar;
 use crate::op::TriangularKind;
 pub(super) use solve::{SolvePath, Whole};
 
+/// The share of cuBLAS's estimated time that the tensor cores have to be under. At ties they have
+/// taken 1.6 times as long.
+const CAUTION: f32 = 0.96;
 /// The order up to which cuBLAS's trmm is too short to gain from a copy.
 const TRMM_IN_PLACE_ORDER: usize = 64;
 /// Up to this size of an output that is touched once, our shorter launch counts for more than
 /// cuBLAS's faster kernels: at 8 MiB we are 1.04 to 1.26 times as fast on an H100, and at 16 MiB even.
 const SHORT_CALL_BYTES: usize = 12 << 20;
+/// The unit in which memory is read and written.
+const SECTOR_BYTES: usize = 32;
+/// The unit in which it is cached.
+const LINE_BYTES: usize = 128;
+/// A multiprocessor's share of the most data that stays in the second-level cache.
+const CACHED_BYTES: usize = 256 << 10;
 /// The most memory that a product takes for copies.
 const WORKSPACE_BYTES: usize = 1 << 30;
 
@@ -41,7 +54,7 @@ pub(super) struct Planner {
     pub splits: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum ProductPath {
     Cublas,
     /// The kernels for the half-precision tensor cores.
@@ -52,7 +65,7 @@ pub(super) enum ProductPath {
     Tensor(TensorPath),
     /// cuBLAS, on copies that suit its fastest kernel.
     Padded,
-    /// A kernel for a matrix in any storage times a vector.
+    /// A kernel for matrices in any storage times vectors.
     Vector(VectorPath),
     /// The kernel for a column times a row.
     Outer(Split),
@@ -76,7 +89,6 @@ pub(super) enum TriangularPath {
 impl Planner {
     pub fn product<T: Scalar>(&self, product: &Product<T>) -> ProductPath {
         let Product { a, b, c, alpha, .. } = product;
-        let is_dense = |mat: &Mat<T>| mat.layout.storage() == Storage::Dense;
         let is_compact =
             |mat: &Mat<T>| matches!(mat.layout.storage(), Storage::Banded | Storage::Packed);
         let cublas_lacks = |mat: &Mat<T>| {
@@ -86,37 +98,45 @@ impl Planner {
         };
         let own = !self.cublas_only || cublas_lacks(a) || cublas_lacks(c);
 
+        let is_single = [a, b, c].into_iter().all(Mat::is_single);
+
         let path = if !own {
             ProductPath::Cublas
-        } else if self.splits && split::pays([a, b, c], &self.limits) {
-            ProductPath::Split
-        } else if let Some(path) = tensor::choose(product, &self.limits) {
-            ProductPath::Tensor(path)
-        } else if padded::pays(product, &self.limits) {
-            ProductPath::Padded
-        } else if ![a, b, c].into_iter().all(Mat::is_single)
-            || tensor::is_narrow_stream(product)
-            || batched::is_brief(product)
-        {
-            batched::choose(product, &self.limits)
-                .map(ProductPath::Batched)
-                .or_else(|| {
-                    tensor::choose_over_cublas(product, &self.limits).map(ProductPath::Tensor)
-                })
-                .unwrap_or(ProductPath::Cublas)
-        } else if a.cols() == 1 && is_dense(a) {
+        } else if is_single && a.cols() == 1 && is_dense(a) {
             let is_ger = alpha.known().is_some() && product.beta.known() == Some(T::ONE);
             level2::outer(&c.layout, size_of::<T>(), is_ger, &self.limits)
                 .map_or(ProductPath::Cublas, ProductPath::Outer)
         } else if c.cols() == 1 && !is_dense(a) {
             ProductPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
-        } else if c.cols() == 1 && is_dense(c) {
-            level2::dense(&a.layout, size_of::<T>(), &self.limits)
-                .map_or(ProductPath::Cublas, ProductPath::Vector)
+        } else if self.splits && split::pays([a, b, c], &self.limits) {
+            ProductPath::Split
+        } else if padded::pays(product, &self.limits) {
+            ProductPath::Padded
         } else {
-            ProductPath::Cublas
+            self.fastest(product)
         };
         logged("product", c, path)
+    }
+
+    /// The path with the least estimated time, for operands that are dense or triangles.
+    #[inline]
+    fn fastest<T: Scalar>(&self, product: &Product<T>) -> ProductPath {
+        recall::or_else(product, &self.limits, || self.compare(product))
+    }
+
+    #[inline(never)]
+    fn compare<T: Scalar>(&self, product: &Product<T>) -> ProductPath {
+        let (work, limits) = (Work::of(product, &self.limits), &self.limits);
+        let time = estimate::in_cublas(product, &work);
+        let mut best = Timed { time, path: ProductPath::Cublas };
+        if [&product.a, &product.c].into_iter().all(is_dense) {
+            best.consider(batched::direct::<T>(&work), ProductPath::Batched);
+            best.consider(level2::dense::<T>(&work, limits), ProductPath::Vector);
+            best.consider(batched::staged(product, &work, limits, best.time), ProductPath::Batched);
+        }
+        best.time = best.time.min(CAUTION * time);
+        best.consider(tensor::choose(product, limits, best.time), ProductPath::Tensor);
+        best.path
     }
 
     pub fn triangular<T: Scalar>(
@@ -129,7 +149,7 @@ impl Planner {
         let path = match kind {
             _ if self.cublas_only => TriangularPath::Cublas,
             TriangularKind::Multiply if is_one_vector => {
-                TriangularPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
+                TriangularPath::Vector(level2::in_place(&a.layout, size_of::<T>(), &self.limits))
             }
             TriangularKind::Solve if is_one_vector => TriangularPath::Wavefront,
             TriangularKind::Multiply if self.splits && split::pays([a, b, b], &self.limits) => {
@@ -137,8 +157,13 @@ impl Planner {
             }
             TriangularKind::Multiply => {
                 let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
-                tensor::choose(&Product::new(one, *a, *b, zero, *b), &self.limits)
-                    .map_or(TriangularPath::Cublas, TriangularPath::Tensor)
+                let product = Product::new(one, *a, *b, zero, *b);
+                // The kernel reads a copy of B.
+                let can_copy = estimate::bytes(b) <= WORKSPACE_BYTES as f32;
+                match can_copy.then(|| self.fastest(&product)) {
+                    Some(ProductPath::Tensor(path)) => TriangularPath::Tensor(path),
+                    _ => TriangularPath::Cublas,
+                }
             }
             // cuBLAS's solves overflow on a subnormal diagonal.
             TriangularKind::Solve => TriangularPath::Dense,
@@ -159,13 +184,84 @@ impl Planner {
     }
 }
 
-/// The size of the three dense operands of a product.
-fn bytes<T>([m, n, k]: [usize; 3]) -> usize {
-    (m * n).saturating_add((m + n).saturating_mul(k)).saturating_mul(size_of::<T>())
+/// A path, and the microseconds that it should take.
+struct Timed<P> {
+    time: f32,
+    path: P,
+}
+
+impl Timed<ProductPath> {
+    /// Becomes `rival`, if there is one and it is faster.
+    fn consider<P>(&mut self, rival: Option<Timed<P>>, wrap: fn(P) -> ProductPath) {
+        if let Some(Timed { time, path }) = rival.filter(|rival| rival.time < self.time) {
+            *self = Self { time, path: wrap(path) };
+        }
+    }
+}
+
+fn is_dense<T>(mat: &Mat<T>) -> bool {
+    mat.layout.storage() == Storage::Dense
 }
 
 fn logged<T: Scalar, P: Debug>(operation: &str, output: &Mat<T>, path: P) -> P {
     let (count, m, n) = (output.count(), output.rows(), output.cols());
     log::debug!("{operation} into {count} of {m}×{n} {:?}: {path:?}", T::KIND);
     path
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ptr;
+
+    use ferroblas_kernels::Layout;
+
+    use super::ProductPath::{Batched, Cublas, Tensor, Vector};
+    use super::*;
+
+    pub const H100: Limits =
+        Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 };
+    pub const PLANNER: Planner = Planner { limits: H100, cublas_only: false, splits: true };
+
+    /// `count` products of column-major matrices.
+    pub fn dense<T: Scalar>([m, n, k]: [usize; 3], count: usize) -> Product<T> {
+        let mat = |rows, cols, address| {
+            Mat::new(ptr::without_provenance_mut(address), Layout::column_major(rows, cols, count))
+        };
+        let one = Coefficient::new(T::ONE);
+        Product::new(one, mat(m, k, 256), mat(k, n, 512), one, mat(m, n, 768))
+    }
+
+    #[test]
+    fn each_kind_of_shape_gets_its_kernel() {
+        let path = |shape, count| PLANNER.product(&dense::<f64>(shape, count));
+        assert!(matches!(path([3; 3], 100_000), Batched(BatchedPath::Direct { .. })));
+        assert!(matches!(path([12; 3], 100_000), Batched(BatchedPath::Staged(_))));
+        assert!(matches!(path([900, 1, 1100], 1), Vector(_)));
+        assert!(matches!(path([1, 900, 1100], 1), Vector(_)));
+        assert!(matches!(path([6, 1, 2000], 100), Vector(_)));
+        assert!(matches!(path([200; 3], 1), Tensor(path) if path.tiling.slices == 1));
+        assert!(matches!(path([10, 12, 3_000_000], 1), Tensor(path) if path.tiling.slices > 100));
+        assert_eq!([path([3000; 3], 1), path([256; 3], 1000)], [Cublas, Cublas]);
+    }
+
+    #[test]
+    fn a_large_matrix_stays_with_cublas_unless_it_would_have_to_be_copied() {
+        let plain = dense::<crate::Complex64>([9000, 1, 9000], 1);
+        assert_eq!(PLANNER.product(&plain), Cublas);
+        assert_ne!(PLANNER.product(&Product { a: plain.a.conj(), ..plain }), Cublas);
+    }
+
+    #[test]
+    fn a_gpu_gets_only_kernels_that_it_runs() {
+        for capability in [(7, 5), (8, 0), (8, 9), (12, 0)] {
+            let planner = Planner { limits: Limits { capability, ..H100 }, ..PLANNER };
+            for (order, count) in (1..200).flat_map(|order| [(order, 1), (order, 10_000)]) {
+                match planner.product(&dense::<f32>([order; 3], count)) {
+                    Tensor(_) => panic!("{capability:?} has no such tensor cores"),
+                    Batched(BatchedPath::Staged(_)) => assert!(capability >= (8, 0)),
+                    _ => {}
+                }
+            }
+        }
+    }
 }

@@ -71,6 +71,7 @@ impl Call<'_> {
     fn launch_tensor_gemm<T: Scalar>(&self, product: Product<T>, tiling: Tiling) -> Result<()> {
         match tiling.part {
             Part::M1N1 => self.launch(&Gemm::<T, 1, 1>::new(product, tiling)),
+            Part::M1N4 => self.launch(&Gemm::<T, 1, 4>::new(product, tiling)),
             Part::M2N2 => self.launch(&Gemm::<T, 2, 2>::new(product, tiling)),
             Part::M3N3 => self.launch(&Gemm::<T, 3, 3>::new(product, tiling)),
             Part::M4N1 => self.launch(&Gemm::<T, 4, 1>::new(product, tiling)),

@@ -25,18 +25,16 @@ const EMULATED: usize = 6 << 20;
 
 /// The calls for an instance, on a device with `units` multiprocessors. One has to launch it.
 fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
-    use Kind::{C32, C64, F32};
+    use Kind::{C64, F32};
     let single = |routine, dims| Call::batch(routine, dims, 1);
     let gemm = |dims, count| vec![Call::batch("gemm_batched", dims, count)];
     let trsm = |order, cols, count| Call::batch("trsm_batched", [order, cols, order], count);
     let getrs = |order, cols, count| Call::batch("getrs_batched", [order, cols, order], count);
-    let lu = |order, count| {
+    let lu = |order, count| -> Vec<_> {
         let routines = ["getrf_batched", "gesv_batched", "getri_batched", "inverse_batched"];
         routines.map(|routine| Call::batch(routine, [order, 2, order], count)).into()
     };
     let square = |routine, order| single(routine, [order, 1, order]);
-    // A complex element takes the room of two real rows on the tensor cores.
-    let rows = |real, complex| if element.is_complex() { complex } else { real };
 
     match (family, variant) {
         ("combine", &[walk]) => vec![Call::elementwise("geam", walk)],
@@ -63,11 +61,13 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
         ("wavefront", _) => vec![square("trsv", 301), square("tbsv", 301)],
 
         ("direct", [4]) => gemm([3, 3, 3], 301),
-        ("direct", _) => vec![Call::batch("gemv_batched", [21, 1, 19], 31)],
-        ("gemm", [1, 1]) => vec![Call::batch("gemv_batched", [301, 1, 9], 5)],
-        ("gemm", [2, 2]) => gemm([7, 7, 9], 301),
-        ("gemm", [4, 4]) => gemm([15, 14, 13], 31),
-        ("gemm", [8, 4]) => gemm([37, 23, 13], 31),
+        ("direct", _) => gemm([5, 4, 19], 31),
+        ("gemm", [1, 1]) => {
+            [8, 16].map(|each| Call::batch("gemv_batched", [261, 1, 2], each * units)).into()
+        }
+        ("gemm", [2, 2]) => gemm([7, 7, 17], 64 * units),
+        ("gemm", [4, 4]) => gemm([9, 37, 5], units),
+        ("gemm", [8, 4]) => gemm([37, 7, 5], units),
         ("addresses", _) => vec![Call::batch("getrf_batched", [3; 3], 301)],
 
         ("tensor_gemm", [1, 1]) => {
@@ -77,32 +77,36 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
                 single("her2k", [45; 3]),
             ]
         }
-        ("tensor_gemm", [2, 2]) => gemm([rows(21, 9), 5, 33], 3 * units),
-        ("tensor_gemm", [3, 3]) => gemm([rows(37, 21), 9, 33], 3 * units),
-        ("tensor_gemm", [4, 1]) => gemm([rows(77, 37), 5, 33], units),
-        ("tensor_gemm", [4, 2]) if element == C64 => gemm([77, 9, 33], units),
-        ("tensor_gemm", [4, 2]) if element == C32 => gemm([21, 13, 33], 4 * units),
-        ("tensor_gemm", [4, 2]) => gemm([37, 37, 33], 2 * units),
-        ("tensor_gemm", [4, 4]) if element == C64 => gemm([45, 55, (75 * units).max(4096) | 1], 2),
-        ("tensor_gemm", [4, 4]) if element == C32 => gemm([37, 55, 33], 2 * units),
-        ("tensor_gemm", [4, 4]) => vec![single("gemm", [250, 59 * units + 1, 17])],
+        ("tensor_gemm", [1, 4]) => gemm([3, 93, 33], 2 * units),
+        ("tensor_gemm", [2, 2]) => gemm([21, 13, 33], 3 * units),
+        ("tensor_gemm", [3, 3]) => gemm([45, 45, 17], 3 * units),
+        ("tensor_gemm", [4, 1]) => gemm([125, 3, 33], units),
+        ("tensor_gemm", [4, 2]) => gemm([125, 15, 13], 3 * units),
+        ("tensor_gemm", [4, 4]) if element.is_complex() => gemm([125, 55, 9], units),
+        ("tensor_gemm", [4, 4]) => gemm([253, 31, 9], 2 * units),
         ("sum_slices", _) => vec![single("gemm", [7, 5, 5001]), single("herk", [9, 9, 5001])],
 
-        ("split_pack" | "split_fast", _) => vec![single("gemm", [1001, 1003, 1000])],
-        // The guard turns these values down, which gives the kernel something to do.
-        ("split_fallback", _) => {
-            vec![Call { values: Values::FewSubnormal, ..single("gemm", [1001, 1003, 1000]) }]
+        ("split_pack", _) => vec![single("gemm", [1001, 1003, 1000])],
+        ("split_multiply", _) => {
+            let call = || single("gemm", [1001, 1003, 1000]);
+            // The guard turns the second call's values down.
+            vec![call(), Call { values: Values::FewSubnormal, ..call() }]
         }
 
-        ("solve_columns", _) => vec![trsm(13, 37, units), getrs(13, 37, units)],
-        ("solve_lanes", _) => vec![trsm(37, 2, 3), getrs(37, 2, 3)],
+        ("solve_columns", _) => vec![trsm(13, 37, 7 * units), getrs(13, 37, units)],
+        ("solve_lanes", _) => vec![trsm(21, 2, 3), getrs(37, 2, 3)],
         ("solve_strips", [1]) => vec![trsm(150, 9, 1)],
-        ("solve_strips", _) => vec![trsm(67, rows(25, 13), units + 1)],
+        // A complex column takes the room of two real ones on the tensor cores.
+        ("solve_strips", _) if element.is_complex() => vec![trsm(67, 13, 3 * units + 1)],
+        ("solve_strips", _) => vec![trsm(67, 25, 3 * units + 1)],
         ("permute", _) => vec![getrs(100, 9, 2)],
 
-        ("lu_thread", &[order]) => lu(order, 301),
+        ("lu_thread", &[order]) => lu(order, 48 * units + 109),
         ("lu_warp", &[order]) => lu(order - 1, 19),
-        ("lu_block", _) => lu(45, 3),
+        ("lu_overhang", &[order]) => {
+            [1, order / 2 - 1].map(|extra| lu(order + extra, 7)[..2].to_vec()).concat()
+        }
+        ("lu_block", _) => lu(53, 3),
         ("permutation" | "find_zero_pivot", _) => vec![single("getri_batched", [171; 3])],
         // More rows than a block has threads.
         ("tall_lu", _) if element == F32 => vec![single("getrf_batched", [900; 3])],

@@ -39,6 +39,12 @@ impl<T: Scalar> Finish<T> {
         Self { x: Vector::new(b), y: Vector::new(c), alpha, beta, structure: a.layout.structure }
     }
 
+    /// For an x and a y that are so many bytes further on.
+    #[inline(always)]
+    pub fn shifted(&self, x: isize, y: isize) -> Self {
+        Self { x: self.x.shifted(x), y: self.y.shifted(y), ..*self }
+    }
+
     /// Starts the reads for `row`, if it is `wanted`. `part` is one of the [`parts`] of A.
     ///
     /// # Safety

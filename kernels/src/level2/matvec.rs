@@ -1,4 +1,4 @@
-//! A matrix in any storage times a vector, with every row summed in one block.
+//! Matrices in any storage times vectors, with every row summed in one block.
 //!
 //! Several threads share a row and take its columns in turn. Those that are neighbours in a warp
 //! read neighbouring elements: of a column where A is stored by columns, else of a row. Only what
@@ -10,11 +10,11 @@ use core::array;
 
 use super::Split;
 use super::finish::{Finish, parts};
-use super::operand::{Matrix, Window, load_if};
+use super::operand::{Matrix, Members, Vector, Window, load_if};
 use crate::block::merge_in_lanes;
-use crate::{Geometry, Kernel, Limits, Name, Product, Scalar, Thread, WARP};
+use crate::{Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP};
 
-/// `y ← α·A·x + β·y` for one matrix, with `TURNS` of its elements in flight in each thread.
+/// `yᵢ ← α·Aᵢ·xᵢ + β·yᵢ`, with `TURNS` elements of A in flight in each thread.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MatVec<T, const TURNS: usize> {
@@ -24,17 +24,30 @@ pub struct MatVec<T, const TURNS: usize> {
     /// Those parts; a missing one repeats the other.
     parts: [Matrix<T>; 2],
     finish: Finish<T>,
+    /// Those of A, x and y, unless there is one matrix.
+    members: [Members; 3],
+    is_batch: bool,
+    /// The matrices, and the blocks for each.
+    count: usize,
+    blocks: u32,
+    is_in_place: bool,
 }
 
 impl<T: Scalar, const TURNS: usize> MatVec<T, TURNS> {
-    /// The kernel for a product whose B and C are columns.
+    /// The kernel for a product whose B and C are columns. If one block covers all rows, the two
+    /// may be the same.
     pub fn new(product: Product<T>, split: Split) -> Self {
-        let parts = parts(product.a);
+        let (Product { a, b, c, .. }, parts) = (product, parts(product.a));
         Self {
             split,
             has: parts.map(|part| part.is_some()),
-            parts: parts.map(|part| Matrix::new(part.unwrap_or(product.a))),
+            parts: parts.map(|part| Matrix::new(part.unwrap_or(a))),
             finish: Finish::new(product),
+            members: [a, b, c].map(Members::new),
+            is_batch: ![a, b, c].iter().all(Mat::is_single),
+            count: c.count(),
+            blocks: a.rows().div_ceil(split.height as usize) as u32,
+            is_in_place: b.origin == c.origin,
         }
     }
 
@@ -43,11 +56,11 @@ impl<T: Scalar, const TURNS: usize> MatVec<T, TURNS> {
     unsafe fn sum(
         &self,
         thread: impl Thread,
-        part: &Matrix<T>,
+        (part, x): (&Matrix<T>, &Vector<T>),
         (row, slice): (usize, u32),
         alignment: usize,
     ) -> T {
-        let (cols, slices, x) = (part.stored(row), self.split.slices, &self.finish.x);
+        let (cols, slices) = (part.stored(row), self.split.slices);
         let mut first = (cols.start as usize & !(alignment - 1)) + slice as usize;
         let (mut in_a, mut in_x) = (part.cursor(row, first, slices), x.cursor(first, slices));
         let mut sum = T::ZERO;
@@ -76,7 +89,7 @@ impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
 
     fn geometry(&self, _: &Limits) -> Geometry {
         let Split { height, slices } = self.split;
-        let blocks = self.parts[0].rows.div_ceil(height as usize);
+        let blocks = self.count * self.blocks as usize;
         // A sum for each warp, then one for each thread, in rows padded against bank conflicts.
         let shared_bytes = (height * (slices + 1) + WARP) * size_of::<T>() as u32;
         Geometry { shared_bytes, ..Geometry::new(blocks, height * slices) }
@@ -85,8 +98,16 @@ impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
         let (Split { height, slices }, index) = (self.split, thread.index());
-        let [by_columns, by_rows] = &self.parts;
-        let top = thread.block() as usize * height as usize;
+        let (mut block, mut distances) = (thread.block(), [0; 3]);
+        if self.is_batch {
+            let matrix = block / self.blocks;
+            // SAFETY: the grid has `count` times `blocks` blocks.
+            distances = self.members.map(|members| unsafe { members.distance(thread, matrix) });
+            block -= matrix * self.blocks;
+        }
+        let [by_columns, by_rows] = &self.parts.map(|part| part.shifted(distances[0]));
+        let finish = self.finish.shifted(distances[1], distances[2]);
+        let top = block as usize * height as usize;
         // Neighbouring threads share a row.
         let (local_row, slice) = (index >> slices.trailing_zeros(), index & (slices - 1));
         let row = top + local_row as usize;
@@ -94,10 +115,10 @@ impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
         let add = |a: T, b: T| a + b;
         // SAFETY: one thread writes each element of y, and a barrier follows each shared write.
         unsafe {
-            let pending = self.finish.read(thread, by_columns, row, writes);
+            let pending = finish.read(thread, by_columns, row, writes);
             let mut sum = T::ZERO;
             if self.has[1] {
-                sum = self.sum(thread, by_rows, (row, slice), 1);
+                sum = self.sum(thread, (by_rows, &finish.x), (row, slice), 1);
             }
             if self.has[0] {
                 // Here neighbours share a column instead, and trade sums in shared memory.
@@ -105,7 +126,7 @@ impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
                 // The rows of a wide band start a little apart, but should keep in step.
                 let alignment = if slices > 1 { height.min(WARP) as usize } else { 1 };
                 let place = (top + its_row as usize, its_slice);
-                let mut part = self.sum(thread, by_columns, place, alignment);
+                let mut part = self.sum(thread, (by_columns, &finish.x), place, alignment);
                 if slices > 1 {
                     thread.store_shared(WARP + its_row * (slices + 1) + its_slice, part);
                     thread.barrier();
@@ -126,8 +147,11 @@ impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
                 sum = if slice < warps { thread.load_shared(warp + slice) } else { T::ZERO };
                 sum = merge_in_lanes(thread, sum, warps, add);
             }
+            if self.is_in_place {
+                thread.barrier();
+            }
             if writes {
-                self.finish.write(thread, by_columns, row, pending, sum);
+                finish.write(thread, by_columns, row, pending, sum);
             }
         }
     }

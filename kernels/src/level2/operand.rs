@@ -59,6 +59,12 @@ impl<T: Element> Matrix<T> {
         Self { origin: mat.origin, offsets, rows: rows.len, cols: cols.len, diagonals, conj }
     }
 
+    /// The same, `bytes` further on.
+    #[inline(always)]
+    pub fn shifted(&self, bytes: isize) -> Self {
+        Self { origin: self.origin.wrapping_byte_offset(bytes), ..*self }
+    }
+
     /// How many diagonals under the main one are stored, or more if all are.
     #[inline(always)]
     pub fn below(&self) -> usize {
@@ -120,6 +126,12 @@ impl<T: Element> Vector<T> {
         Self { origin: column.origin, stride, conj: column.layout.conj }
     }
 
+    /// The same, `bytes` further on.
+    #[inline(always)]
+    pub fn shifted(&self, bytes: isize) -> Self {
+        Self { origin: self.origin.wrapping_byte_offset(bytes), ..*self }
+    }
+
     #[inline(always)]
     pub fn at(&self, index: usize) -> *mut T {
         self.origin.wrapping_byte_offset(self.stride.wrapping_mul(index as isize))
@@ -129,6 +141,34 @@ impl<T: Element> Vector<T> {
     #[inline(always)]
     pub fn cursor(&self, index: usize, by: u32) -> Cursor<T> {
         Cursor { address: self.at(index), step: self.stride.wrapping_mul(by as isize), growth: 0 }
+    }
+}
+
+/// How far each member of a batch is from the origin of its [`Matrix`] or [`Vector`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Members {
+    /// Unless null, the distances themselves.
+    list: *const isize,
+    stride: isize,
+}
+
+impl Members {
+    pub fn new<T>(mat: Mat<T>) -> Self {
+        Self { list: mat.list.cast(), stride: Offsets::new::<T>(mat.layout.batch).linear }
+    }
+
+    /// In bytes.
+    ///
+    /// # Safety
+    /// As for [`Mat::fetch`].
+    #[inline(always)]
+    pub unsafe fn distance(&self, thread: impl Thread, index: u32) -> isize {
+        if self.list.is_null() {
+            return self.stride.wrapping_mul(index as isize);
+        }
+        // SAFETY: the caller's.
+        unsafe { thread.load(self.list.add(index as usize)) }
     }
 }
 

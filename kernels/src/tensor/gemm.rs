@@ -103,7 +103,7 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
         Self {
             product,
             panels: [stored, mirror],
-            order: Order::new(&c.layout, tile, a.layout.is_lower()),
+            order: Order::new(&a.layout, &c.layout, tile),
             tile,
             depth,
             chunks: (a.cols() as u32).div_ceil(depth),

@@ -18,6 +18,7 @@ use crate::catalog::Visitor;
 /// Shows `visitor` an instance for each [`Part`], and the sum.
 pub(crate) fn for_each<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<Gemm<T, 1, 1>>();
+    visitor.visit::<Gemm<T, 1, 4>>();
     visitor.visit::<Gemm<T, 2, 2>>();
     visitor.visit::<Gemm<T, 3, 3>>();
     visitor.visit::<Gemm<T, 4, 1>>();

@@ -6,6 +6,9 @@ use crate::{Layout, Storage};
 /// the second-level cache.
 const BAND: u32 = 16;
 
+/// Up to this many tiles are in progress at about the same time, a few on each multiprocessor.
+const AT_ONCE: u32 = 512;
+
 /// Numbers the tiles that hold stored elements of C.
 ///
 /// A triangle is covered by squares, each one or more tiles wide, and folded into a rectangle: its
@@ -21,21 +24,33 @@ pub struct Order {
     is_lower: bool,
     /// Whether the last rows come first, because they have the most terms.
     upwards: bool,
+    /// Whether tiles with many terms are followed by those with the fewest, which then share their
+    /// multiprocessors.
+    evens_out: bool,
 }
 
 impl Order {
-    /// For a triangular `c`, the rows of a `tile` are a multiple of its columns.
+    /// For a product of `a` into `c`. If `c` is a triangle, the rows of a `tile` are a multiple of
+    /// its columns.
     #[inline]
-    pub fn new(c: &Layout, tile: [u32; 2], upwards: bool) -> Self {
+    pub fn new(a: &Layout, c: &Layout, tile: [u32; 2]) -> Self {
         let rows = (c.rows.len as u32).div_ceil(tile[0]);
-        let is_lower = c.is_lower();
+        let (is_lower, upwards) = (c.is_lower(), a.is_lower());
         if c.storage() == Storage::Dense {
             let cols = (c.cols.len as u32).div_ceil(tile[1]);
-            return Self { rows, cols, abreast: 0, is_lower, upwards };
+            let evens_out = a.is_triangular() && rows.saturating_mul(cols) <= AT_ONCE;
+            return Self { rows, cols, abreast: 0, is_lower, upwards, evens_out };
         }
         assert!(tile[0].is_multiple_of(tile[1]), "squares are made of whole tiles");
         let abreast = tile[0] / tile[1];
-        Self { rows: rows | 1, cols: rows.div_ceil(2) * abreast, abreast, is_lower, upwards }
+        Self {
+            rows: rows | 1,
+            cols: rows.div_ceil(2) * abreast,
+            abreast,
+            is_lower,
+            upwards,
+            evens_out: false,
+        }
     }
 
     /// The number of tiles.
@@ -47,9 +62,15 @@ impl Order {
     /// The row and column of tile `index`.
     #[inline(always)]
     pub fn tile(&self, index: u32) -> [u32; 2] {
-        let first = index / self.cols / BAND * BAND;
-        let (index, height) = (index - first * self.cols, BAND.min(self.rows - first));
-        let (row, col) = (first + index % height, index / height);
+        let (row, col) = if self.evens_out {
+            let (len, half) = (self.rows * self.cols, self.rows * self.cols / 2);
+            let index = if index < half { index } else { len - 1 - (index - half) };
+            (index / self.cols, index % self.cols)
+        } else {
+            let first = index / self.cols / BAND * BAND;
+            let (index, height) = (index - first * self.cols, BAND.min(self.rows - first));
+            (first + index % height, index / height)
+        };
         if self.abreast == 0 {
             return [if self.upwards { self.rows - 1 - row } else { row }, col];
         }
@@ -79,8 +100,11 @@ mod tests {
     fn every_tile_of_a_triangle_or_a_rectangle_comes_once() {
         for (squares, abreast) in (1..40).flat_map(|squares| [(squares, 1), (squares, 2)]) {
             let dense = Layout::column_major(8 * squares as usize, 8 * squares as usize, 1);
-            for layout in [dense, Layout { above: 0, ..dense }, Layout { below: 0, ..dense }] {
-                let order = Order::new(&layout, [8, 8 / abreast], squares % 3 == 0);
+            let [lower, upper] = [Layout { above: 0, ..dense }, Layout { below: 0, ..dense }];
+            for [a, layout] in
+                [[dense, dense], [lower, dense], [upper, dense], [dense, lower], [dense, upper]]
+            {
+                let order = Order::new(&a, &layout, [8, 8 / abreast]);
                 let mut tiles = Vec::from_iter((0..order.len() as u32).map(|i| order.tile(i)));
                 tiles.sort_unstable();
                 let all = (0..squares).flat_map(|i| (0..squares * abreast).map(move |j| [i, j]));

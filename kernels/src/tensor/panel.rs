@@ -184,9 +184,14 @@ impl<T: Scalar> Panel<T> {
     pub unsafe fn pad(&self, thread: impl Thread, chunk: Chunk<T>, start: u32) {
         let padding = chunk.shape[1]..chunk.shape[1].next_multiple_of(step::<T>());
         // SAFETY: the caller's.
-        self.walk(thread, chunk, padding, |_, index| unsafe {
-            thread.store_shared(start + index, T::ZERO);
-        });
+        self.walk(
+            thread,
+            chunk,
+            |_| padding.clone(),
+            |_, index| unsafe {
+                thread.store_shared(start + index, T::ZERO);
+            },
+        );
     }
 
     /// Starts copying a chunk that crosses the diagonal of `triangle`, one element at a time.
@@ -202,18 +207,31 @@ impl<T: Scalar> Panel<T> {
         start: u32,
         triangle: &Layout,
     ) {
-        // SAFETY: the caller's; only stored elements are read.
-        self.walk(thread, chunk, 0..chunk.shape[1], |[row, col], index| unsafe {
-            let is_stored = row == col || (row > col) == triangle.is_lower();
-            if row == col && triangle.structure == Structure::UnitDiagonal {
-                thread.store_shared(start + index, T::ONE);
-            } else if is_stored || triangle.is_mirrored() {
-                let element = if is_stored { [row, col] } else { [col, row] };
-                thread.copy_async(start + index, self.address(chunk, element));
-            } else {
-                thread.store_shared(start + index, T::ZERO);
+        let ([_, left], [_, len]) = (chunk.corner, chunk.shape);
+        let (is_lower, is_unit) =
+            (triangle.is_lower(), triangle.structure == Structure::UnitDiagonal);
+        // The part of a row that is stored, or the rest. A loop for each is free of branches.
+        let part = |is_stored: bool| {
+            move |row: u32| {
+                let border = (row + u32::from(is_lower != is_unit)).saturating_sub(left).min(len);
+                if is_stored == is_lower { 0..border } else { border..len }
             }
-        });
+        };
+        // SAFETY: the caller's; only stored elements are read.
+        unsafe {
+            self.walk(thread, chunk, part(true), |element, index| {
+                thread.copy_async(start + index, self.address(chunk, element));
+            });
+            if triangle.is_mirrored() {
+                self.walk(thread, chunk, part(false), |[row, col], index| {
+                    thread.copy_async(start + index, self.address(chunk, [col, row]));
+                });
+            } else {
+                self.walk(thread, chunk, part(false), |[row, col], index| {
+                    thread.store_shared(start + index, if row == col { T::ONE } else { T::ZERO });
+                });
+            }
+        }
     }
 
     /// Conjugates what this thread fetched from the other side of the diagonal, and makes the
@@ -230,36 +248,45 @@ impl<T: Scalar> Panel<T> {
         is_lower: bool,
     ) {
         // SAFETY: `gather` gave the same elements to this thread.
-        self.walk(thread, chunk, 0..chunk.shape[1], |[row, col], index| unsafe {
-            let value: T = thread.load_shared(start + index);
-            let value = if row == col {
-                value.without_im()
-            } else {
-                value.conj_if((row < col) == is_lower)
-            };
-            thread.store_shared(start + index, value);
-        });
+        self.walk(
+            thread,
+            chunk,
+            |_| 0..chunk.shape[1],
+            |[row, col], index| unsafe {
+                let value: T = thread.load_shared(start + index);
+                let value = if row == col {
+                    value.without_im()
+                } else {
+                    value.conj_if((row < col) == is_lower)
+                };
+                thread.store_shared(start + index, value);
+            },
+        );
     }
 
-    /// Gives `visit` this thread's elements among the `inners` of a chunk: their indices in the
-    /// factor, and in the chunk's shared memory.
+    /// Gives `visit` this thread's elements among the `inners` of each row of a chunk: their indices
+    /// in the factor, and in the chunk's shared memory.
     #[inline(always)]
     fn walk(
         &self,
         thread: impl Thread,
         chunk: Chunk<T>,
-        inners: Range<u32>,
+        inners: impl Fn(u32) -> Range<u32>,
         visit: impl Fn([u32; 2], u32),
     ) {
-        let mut inner = inners.start + thread.index() % 8;
-        while inner < inners.end {
-            let mut outer = thread.index() / 8;
-            while outer < chunk.shape[0] {
-                let element = [chunk.corner[0] + outer, chunk.corner[1] + inner];
-                visit(element, outer * self.steps[0] + inner * self.steps[1]);
-                outer += thread.threads() / 8;
+        let mut outer = thread.index() / 8;
+        while outer < chunk.shape[0] {
+            let row = chunk.corner[0] + outer;
+            let Range { start, end } = inners(row);
+            let mut inner = start + thread.index().wrapping_sub(start) % 8;
+            while inner < end {
+                visit(
+                    [row, chunk.corner[1] + inner],
+                    outer * self.steps[0] + inner * self.steps[1],
+                );
+                inner += 8;
             }
-            inner += 8;
+            outer += thread.threads() / 8;
         }
     }
 

@@ -33,6 +33,7 @@ pub(super) const fn resident_warps([down, across]: [u32; 2]) -> u32 {
 #[allow(missing_docs)]
 pub enum Part {
     M1N1,
+    M1N4,
     M2N2,
     M3N3,
     M4N1,
@@ -46,6 +47,7 @@ impl Part {
     pub const fn counts(self) -> [u32; 2] {
         match self {
             Self::M1N1 => [1, 1],
+            Self::M1N4 => [1, 4],
             Self::M2N2 => [2, 2],
             Self::M3N3 => [3, 3],
             Self::M4N1 => [4, 1],
@@ -112,7 +114,8 @@ impl Tiling {
     /// The blocks for one slice of `product`.
     #[inline]
     pub fn blocks<T: Scalar>(&self, product: &Product<T>) -> usize {
-        Order::new(&product.c.layout, self.tile::<T>(), false).len() * product.c.count()
+        let Product { a, c, .. } = product;
+        Order::new(&a.layout, &c.layout, self.tile::<T>()).len() * c.count()
     }
 
     /// The chunks in all slices of a tile.

@@ -1,35 +1,26 @@
-//! Which kernel multiplies a batch, and how it is divided.
+//! The kernels for batches of small dense products, and how a batch is divided for them.
 //!
 //! The figures beside the constants are times over the memory floor on an H100.
 
 use ferroblas_kernels::batched::{Micro, Tiling};
-use ferroblas_kernels::{Kind, Limits, Mat, Product, Scalar, Storage, WARP};
+use ferroblas_kernels::tensor::lies_in_packets;
+use ferroblas_kernels::{Kind, Layout, Limits, Product, Scalar, WARP};
 
-use super::bytes;
+use super::Timed;
+use super::estimate::{Work, profiles};
 
-/// The most data in products that are [brief](is_brief).
-const BRIEF_BYTES: usize = 8 << 20;
-/// The order up to which staging costs more than it saves: at 3 in f64, 1.07 against 1.23.
-const DIRECT_ORDER: usize = 5;
-/// The longest row that a thread reads alone: at 64 bytes 1.01, at 256 bytes 1.5.
-const DIRECT_ROW_BYTES: usize = 64;
-/// The most rows that the direct kernel covers.
-const DIRECT_ROWS: usize = 256;
-/// The order from which cuBLAS's gemv is at the floor: at 128 in f32, 1.03 against 1.11.
-const CUBLAS_GEMV_ORDER: usize = 96;
-/// The same for the length of contiguous rows, with elements of 4, 8 and 16 bytes: at 34 in
-/// `Complex64`, 1.1 against 1.35.
-const CUBLAS_GEMV_ROW: [usize; 3] = [96, 64, 32];
+/// The most elements of C that a block of the direct kernel covers.
+const DIRECT_ELEMENTS: usize = 256;
 /// What a block should move, for its set-up not to matter: within 2% from 8 to 16 KiB.
 const BLOCK_BYTES: u32 = 12 << 10;
 /// Inputs larger than this are taken in chunks: at order 48 in f64, 1.15 whole and 1.22 in two.
 const WHOLE_BYTES: u32 = 36 << 10;
 /// A chunk's lines fill whole cache lines.
-const LINE_BYTES: u32 = 128;
+const LINE_BYTES: u32 = super::LINE_BYTES as u32;
 /// About how many rows and columns are added to a tile in shared memory.
 const PADDING: u32 = 8;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BatchedPath {
     /// Straight from global memory, with many terms in flight if `long`.
     Direct {
@@ -39,70 +30,34 @@ pub enum BatchedPath {
     Staged(Tiling),
 }
 
-/// Whether dense products have so few terms, and so little data, that these kernels are done before
-/// any other has started: in 3.5 to 6 µs, against 7 to 11 in cuBLAS.
-pub fn is_brief<T: Scalar>(Product { a, b, c, .. }: &Product<T>) -> bool {
-    let shape @ [m, n, k] = [c.rows(), c.cols(), a.cols()];
-    let has_few_terms =
-        if m.min(n) == 1 { c.count() > 1 && k <= 64 } else { (2..=16).contains(&k) };
-    has_few_terms
-        && bytes::<T>(shape).saturating_mul(c.count()) <= BRIEF_BYTES
-        && [a, b, c].into_iter().all(|mat| mat.layout.storage() == Storage::Dense)
+/// The path straight from global memory, if a block covers a whole C.
+pub fn direct<T: Scalar>(work: &Work) -> Option<Timed<BatchedPath>> {
+    let &Work { shape: [m, n, k], transposed, factors: [a, _], .. } = work;
+    (m * n <= DIRECT_ELEMENTS).then(|| Timed {
+        time: profiles::DIRECT.time::<T>(work, a.is_row_major()),
+        path: BatchedPath::Direct { transposed, long: k > 4 },
+    })
 }
 
-/// The crate's best kernel for a batch of dense products, or `None` where cuBLAS is as fast.
-pub fn choose<T: Scalar>(product: &Product<T>, device: &Limits) -> Option<BatchedPath> {
-    let transposed = product.c.layout.is_row_major();
-    let Product { a, b, c, .. } = if transposed { product.transposed() } else { *product };
-    let (m, n, k, size) = (c.rows(), c.cols(), a.cols(), size_of::<T>());
-
-    // Neither kernel splits the inner dimension, so a long one needs a batch that fills the device.
-    let results_per_multiprocessor = if n == 1 { 1024 } else { 4096 };
-    let is_scarce =
-        m * n * c.count() < device.multiprocessors as usize * results_per_multiprocessor;
-    let has_long_rows = a.layout.is_row_major() && k > CUBLAS_GEMV_ROW[size / 8];
-    let suits_gemv = n == 1 && (m.min(k) >= CUBLAS_GEMV_ORDER || has_long_rows);
-    let is_brief = is_brief(product);
-    if suits_gemv || (is_scarce && k > 32 && !is_brief) {
-        return None;
-    }
-    let staged = Tiling::TARGET.runs_on(device.capability);
-    let direct = if n == 1 {
-        m <= DIRECT_ROWS
-            && (k * size <= DIRECT_ROW_BYTES || !(a.layout.is_row_major() || m * size < 32))
-    } else {
-        // Packets, and lists' addresses read once for a whole block, tip the balance at order 4.
-        let listed = ![a, b, c].iter().all(|mat: &Mat<T>| mat.list.is_null());
-        let stages_well = m * n * size > 256 || (m % 4 == 0 && k % 4 == 0 && (listed || size == 4));
-        m.max(n).max(k) <= if staged { DIRECT_ORDER } else { 2 * DIRECT_ORDER }
-            && !(staged && stages_well)
-    };
-    if direct {
-        return Some(BatchedPath::Direct { transposed, long: n == 1 && k > 4 });
-    }
-    let scatters = n > 1 && (a.layout.is_row_major() || b.layout.is_row_major());
-    if !staged || !(is_brief || is_limited_by_memory::<T>([m, n, k], scatters)) {
-        return None;
-    }
-    // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
-    let flips = n == 1 && a.layout.is_row_major();
-    let shape = if flips { [n, m, k] } else { [m, n, k] };
-    Some(BatchedPath::Staged(tiling::<T>(shape, c.count(), transposed != flips, device)))
-}
-
-/// Whether fused multiply-adds keep up with memory, or at least with cuBLAS.
-fn is_limited_by_memory<T: Scalar>([m, n, k]: [usize; 3], scatters: bool) -> bool {
-    // The order of the square product that has as many operations for each byte.
-    // A transposed factor is scattered into shared memory, which costs as much as half as many again.
-    let order =
-        if scatters { 4.5 } else { 3.0 } / (1.0 / m as f64 + 1.0 / n as f64 + 1.0 / k as f64);
-    // cuBLAS works in tiles of 32: at order 33 in f64 it takes 2.1 and we 1.6, at 32 both take 1.0.
-    let wastes_tiles = 4 * m.next_multiple_of(32) * n.next_multiple_of(32) > 9 * m * n;
-    match T::KIND {
-        Kind::F32 => order <= 56.0,
-        Kind::C32 if wastes_tiles => order <= 52.0,
-        _ => order <= if wastes_tiles { 42.0 } else { 28.0 },
-    }
+/// The path through shared memory, if the device has it and it takes less than `time_to_beat`.
+pub fn staged<T: Scalar>(
+    product: &Product<T>,
+    work: &Work,
+    device: &Limits,
+    time_to_beat: f32,
+) -> Option<Timed<BatchedPath>> {
+    let &Work { shape: [m, n, k], count, transposed, factors, .. } = work;
+    let is_regular = !factors.iter().any(Layout::is_row_major)
+        && [&product.a, &product.b, &product.c].into_iter().all(lies_in_packets);
+    let profile = if n == 1 { &profiles::STAGED_VECTORS } else { &profiles::STAGED };
+    let time = profile.time::<T>(work, !is_regular);
+    (time < time_to_beat && Tiling::TARGET.runs_on(device.capability)).then(|| {
+        // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
+        let flips = n == 1 && factors[0].is_row_major();
+        let shape = if flips { [n, m, k] } else { [m, n, k] };
+        let tiling = tiling::<T>(shape, count, transposed != flips, device);
+        Timed { time, path: BatchedPath::Staged(tiling) }
+    })
 }
 
 fn tiling<T: Scalar>(
@@ -169,42 +124,21 @@ fn even_part(len: usize, most: usize) -> u32 {
 
 #[cfg(test)]
 mod tests {
-    use std::ptr;
-
+    use ferroblas_kernels::Kernel;
     use ferroblas_kernels::batched::Gemm;
-    use ferroblas_kernels::{Coefficient, Kernel, Layout};
     use num_complex::{Complex32, Complex64};
 
     use super::*;
+    use crate::gpu::plan::tests::dense;
 
     /// The least that a GPU with asynchronous copies offers.
     const AMPERE: Limits =
         Limits { capability: (8, 6), multiprocessors: 84, shared_bytes: 99 << 10 };
 
     fn product<T: Scalar>([m, n, k]: [usize; 3], count: usize, transposed_a: bool) -> Product<T> {
-        let mat = |rows, cols| Mat::new(ptr::null_mut(), Layout::column_major(rows, cols, count));
-        let a = if transposed_a { mat(k, m).t() } else { mat(m, k) };
-        Product::new(Coefficient::new(T::ONE), a, mat(k, n), Coefficient::new(T::ONE), mat(m, n))
-    }
-
-    #[test]
-    fn each_size_gets_its_kind_of_kernel() {
-        let path = |shape, count| choose(&product::<f64>(shape, count, false), &AMPERE);
-        assert!(matches!(path([3, 3, 3], 100_000), Some(BatchedPath::Direct { long: false, .. })));
-        assert!(matches!(path([40, 1, 40], 100_000), Some(BatchedPath::Direct { long: true, .. })));
-        assert!(matches!(path([17, 9, 30], 100_000), Some(BatchedPath::Staged(_))));
-        assert_eq!(path([200, 200, 200], 1000), None);
-        assert_eq!(path([8, 8, 100_000], 4), None);
-        assert!(path([500, 400, 16], 1).is_some() && path([5000, 4000, 16], 1).is_none());
-    }
-
-    #[test]
-    fn turing_never_gets_asynchronous_copies() {
-        let turing = Limits { capability: (7, 5), ..AMPERE };
-        for order in 1..70 {
-            let path = choose(&product::<f32>([order; 3], 100_000, false), &turing);
-            assert!(!matches!(path, Some(BatchedPath::Staged(_))), "order {order}");
-        }
+        let a =
+            if transposed_a { dense([k, n, m], count).a.t() } else { dense([m, n, k], count).a };
+        Product { a, ..dense([m, n, k], count) }
     }
 
     fn every_tiling_fits<T: Scalar>() {
@@ -214,7 +148,9 @@ mod tests {
         {
             let kinds = [(1, false), (3, true), (1 << 20, false), (1 << 20, true)];
             for product in kinds.map(|(count, transposed)| product::<T>(shape, count, transposed)) {
-                let Some(BatchedPath::Staged(tiling)) = choose(&product, &AMPERE) else { continue };
+                let timed =
+                    staged(&product, &Work::of(&product, &AMPERE), &AMPERE, f32::INFINITY).unwrap();
+                let BatchedPath::Staged(tiling) = timed.path else { panic!("it is not staged") };
                 let geometry = match tiling.micro {
                     Micro::M1N1 => Gemm::<T, 1, 1>::new(product, tiling).geometry(&AMPERE),
                     Micro::M2N2 => Gemm::<T, 2, 2>::new(product, tiling).geometry(&AMPERE),

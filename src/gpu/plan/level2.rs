@@ -3,29 +3,28 @@
 //! The times that chose the constants are an H100's.
 
 use ferroblas_kernels::level2::{SHORT, Split};
-use ferroblas_kernels::{Layout, Limits, Storage, WARP};
+use ferroblas_kernels::{Layout, Limits, Scalar, Storage, WARP};
 
-use super::SHORT_CALL_BYTES;
+use super::estimate::{Work, profiles};
+use super::{CACHED_BYTES, LINE_BYTES, SECTOR_BYTES, SHORT_CALL_BYTES, Timed};
 use crate::gpu::cublas::is_addressable;
 
 /// Threads that keep a multiprocessor busy; at order 1024, twice or half as many take 10% longer.
 const BUSY_THREADS: usize = 512;
-/// The threads of a block, unless its rows need more; 128 are as fast and 512 up to 8% slower.
-const THREADS: usize = 256;
+/// The threads of a block, unless its rows need more; 256 take 1% longer and 512 up to 8%.
+const THREADS: usize = 128;
 const MOST_THREADS: usize = 512;
 /// The elements of a column that a block should read; with half, dgemv of order 2048 takes 13%
 /// longer.
 const RUN: usize = 16;
-/// A multiprocessor's share of the largest matrix that stays in the cache; past it, cuBLAS's
-/// gemv is near the memory's limit.
-const CACHED_BYTES: usize = 256 << 10;
 /// A multiprocessor's share of the largest mirrored triangle that is quicker read twice than in
 /// tiles, in elements; the two meet near order 2048.
 const READ_TWICE: usize = 16 << 10;
-/// The most elements for a thread of a gemv that has too few rows to fill the device; cuBLAS splits
-/// longer rows among blocks.
-const LONGEST_SHARE: usize = 32;
-/// Up to this many columns, a matrix is thin; stored by rows, it takes sgemv up to 28% longer.
+/// The most elements for a thread if one block takes a whole band, rather than many a copy of x.
+const LONGEST_SHARE: usize = 48;
+/// The lines that a multiprocessor's cache looks up in a microsecond: dgemv of 16×19,256 takes 12.7.
+const LINE_RATE: f32 = 1500.0;
+/// Up to this many rows or columns, cuBLAS's ger is slow.
 const THIN: usize = 64;
 /// Large tiles for each multiprocessor from which they are faster than small ones.
 const LARGE_TILES: usize = 2;
@@ -36,8 +35,6 @@ const UPDATE_IN_CACHE: Split = Split { height: 32, slices: 4 };
 const UPDATE_ALIGNED: Split = Split { height: 32, slices: 8 };
 /// Long runs waste least on the others; with short ones, sspr of order 12,000 takes 12% longer.
 const UPDATE_UNALIGNED: Split = Split { height: 128, slices: 2 };
-/// The unit in which memory is read and written.
-const SECTOR_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VectorPath {
@@ -52,9 +49,12 @@ pub enum VectorPath {
 }
 
 impl VectorPath {
-    /// Whether the result may overwrite the vector.
-    pub fn works_in_place(self) -> bool {
-        matches!(self, Self::SmallTiles | Self::LargeTiles)
+    /// Whether a result of `len` elements may overwrite the vector.
+    pub fn works_in_place(self, len: usize) -> bool {
+        match self {
+            Self::ShortRows(split) | Self::LongRows(split) => len <= split.height as usize,
+            Self::SmallTiles | Self::LargeTiles => true,
+        }
     }
 }
 
@@ -72,16 +72,33 @@ pub fn structured(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
     }
 }
 
-/// For a dense matrix, unless cuBLAS is as fast.
-pub fn dense(a: &Layout, size: usize, limits: &Limits) -> Option<VectorPath> {
-    let ((rows, cols), multiprocessors) = (a.shape(), limits.multiprocessors as usize);
-    let split = split(a, size, limits);
-    let fills_device = rows * split.slices as usize >= multiprocessors * BUSY_THREADS / 2;
-    let is_spread = fills_device || cols / split.slices as usize <= LONGEST_SHARE;
-    let is_cached = rows.saturating_mul(cols) <= multiprocessors * CACHED_BYTES / size;
-    let is_thin = a.is_row_major() && cols <= THIN && size == 4;
-    let needs_copy = !is_addressable(a) || (a.conj && !a.is_row_major());
-    (is_spread && (is_cached || is_thin || needs_copy)).then(|| in_rows(a, split))
+/// For `x ← A·x` with a triangular A. A small band gets one block, which needs no copy of x.
+pub fn in_place(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
+    let height = a.rows.len.next_power_of_two();
+    let slices =
+        (MOST_THREADS / height).min(width(a).next_power_of_two().max(WARP as usize / height));
+    if a.storage() == Storage::Banded && width(a) <= slices * LONGEST_SHARE {
+        return in_rows(a, Split { height: height as u32, slices: slices as u32 });
+    }
+    structured(a, size, limits)
+}
+
+/// For dense matrices, if they multiply vectors.
+pub fn dense<T: Scalar>(work: &Work, limits: &Limits) -> Option<Timed<VectorPath>> {
+    let &Work { shape: [rows, cols, len], factors: [a, _], .. } = work;
+    (cols == 1).then(|| {
+        let split @ Split { height, slices } = split(&a, size_of::<T>(), limits);
+        // Each thread has a sum of its own.
+        let threads = rows.next_multiple_of(height as usize) * slices as usize;
+        let shape = [threads, 1, len.div_ceil(slices as usize)];
+        let time = profiles::MATVEC.time::<T>(&Work { shape, ..*work }, false);
+        // A block reads each column's own cache line, however few rows it takes from that.
+        let blocks = rows.div_ceil(height as usize) * work.count;
+        let step = if a.is_row_major() { 0 } else { a.cols.stride.unsigned_abs() * size_of::<T>() };
+        let lines = len as f32 * step.min(LINE_BYTES) as f32 / LINE_BYTES as f32;
+        let in_cache = blocks.div_ceil(limits.multiprocessors as usize) as f32 * lines / LINE_RATE;
+        Timed { time: time.max(in_cache), path: in_rows(&a, split) }
+    })
 }
 
 /// For a column times a row added to `c`, unless cuBLAS is faster. `is_ger` says whether the
@@ -120,21 +137,24 @@ fn width(a: &Layout) -> usize {
 }
 
 fn split(a: &Layout, size: usize, limits: &Limits) -> Split {
-    let (rows, width, multiprocessors) = (a.rows.len, width(a), limits.multiprocessors as usize);
+    let (width, multiprocessors) = (width(a), limits.multiprocessors as usize);
+    let (rows, most_height) = (a.rows.len * a.batch.len, a.rows.len.next_power_of_two());
     let floor = |count: usize| 1_usize << count.max(1).ilog2();
     let by_rows = a.is_row_major() && !a.is_mirrored();
     let to_fill_device = (multiprocessors * BUSY_THREADS / rows).min(width.div_ceil(4));
     // So that a warp's loads touch few lines, and a band's rows stay in the nearest cache.
     let to_coalesce = match a.storage() {
-        _ if by_rows => (width / 32).clamp((width / 8).min(4), THREADS),
+        _ if by_rows => (width / 32).clamp((width / 8).min(4), MOST_THREADS / 2),
         Storage::Banded => (width / if a.is_mirrored() { 32 } else { 64 }).min(WARP as usize / 2),
         _ => 1,
     };
     // The largest elements take so many registers that small blocks share the device better.
     let run = if size == 16 { RUN / 4 } else { RUN };
     let least_height = if by_rows { 1 } else { floor(run.min(rows.div_ceil(multiprocessors))) };
-    let slices = floor(to_fill_device.max(to_coalesce)).min(MOST_THREADS / least_height);
-    Split { height: least_height.max(THREADS / slices) as u32, slices: slices as u32 }
+    let slices =
+        floor(to_fill_device.max(to_coalesce)).min(MOST_THREADS / least_height.min(most_height));
+    let height = least_height.max(THREADS / slices).min(most_height);
+    Split { height: height as u32, slices: slices.max(WARP as usize / height) as u32 }
 }
 
 #[cfg(test)]
@@ -142,22 +162,20 @@ mod tests {
     use ferroblas_kernels::Structure;
 
     use super::*;
-
-    const H100: Limits =
-        Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 };
+    use crate::gpu::plan::tests::H100;
 
     fn matrix(rows: usize, cols: usize) -> Layout {
         Layout::column_major(rows, cols, 1)
     }
 
     #[test]
-    fn cublas_keeps_the_dense_matrices_that_it_reads_at_full_speed() {
-        let is_ours = |a| dense(&a, 4, &H100).is_some();
-        let large = matrix(9000, 9000);
-        assert!(is_ours(matrix(900, 1100)) && is_ours(matrix(20, 3_000_000).transposed()));
-        assert!(is_ours(Layout { conj: true, ..large }));
-        assert!(!is_ours(large) && !is_ours(Layout { conj: true, ..large.transposed() }));
-        assert!(!is_ours(matrix(3, 100_000)));
+    fn a_small_band_multiplies_in_place() {
+        let needs_no_copy = |order, below| {
+            in_place(&Layout { below, above: 0, ..matrix(order, order) }, 8, &H100)
+                .works_in_place(order)
+        };
+        assert!(needs_no_copy(1, 0) && needs_no_copy(100, 90) && needs_no_copy(512, 3));
+        assert!(!needs_no_copy(513, 3) && !needs_no_copy(512, 300));
     }
 
     #[test]

@@ -44,16 +44,10 @@ fn is_short<T>(output: &Layout) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use ferroblas_kernels::Limits;
     use num_complex::Complex32;
 
     use super::*;
-
-    const PLANNER: Planner = Planner {
-        limits: Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 },
-        cublas_only: false,
-        splits: true,
-    };
+    use crate::gpu::plan::tests::PLANNER;
 
     fn mat(rows: usize, cols: usize) -> Mat<Complex32> {
         Mat::new(std::ptr::null_mut(), Layout::column_major(rows, cols, 1))

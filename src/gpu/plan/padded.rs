@@ -19,44 +19,36 @@ pub fn pays<T: Scalar>(product: &Product<T>, device: &Limits) -> bool {
         rows.saturating_mul(cols).saturating_mul(size_of::<T>())
     };
     let operands = || [a, b, c].into_iter();
-    let copied = operands().filter(|mat| !is_aligned_to(PADDING, mat)).map(bytes);
+    let copied = operands().filter(|mat| !is_padded(mat)).map(bytes);
     c.rows().min(c.cols()).min(a.cols()) >= LEAST_LEN
         && size_of::<T::Real>() == size_of::<f64>()
         && device.capability == super::tensor::CAPABILITY
         && operands().all(|mat| mat.is_single() && mat.layout.storage() == Storage::Dense)
-        && !operands().all(|mat| is_aligned_to(2, mat))
+        && !operands().all(|mat| has_lines_at(2, mat))
         && copied.fold(0, usize::saturating_add) <= WORKSPACE_BYTES
 }
 
-/// Whether the lines of `mat` are contiguous, and its dimensions and their addresses, counted in
-/// elements, are multiples of `multiple`.
-pub fn is_aligned_to<T: Scalar>(multiple: usize, mat: &Mat<T>) -> bool {
+/// Whether the dimensions of `mat` are multiples of [`PADDING`], and its lines begin at such.
+pub fn is_padded<T: Scalar>(mat: &Mat<T>) -> bool {
+    has_lines_at(PADDING, mat) && (mat.rows() | mat.cols()).is_multiple_of(PADDING)
+}
+
+/// Whether the lines of `mat` are contiguous, and begin at multiples of so many `elements`.
+fn has_lines_at<T: Scalar>(elements: usize, mat: &Mat<T>) -> bool {
     let layout = if mat.layout.is_row_major() { mat.layout.transposed() } else { mat.layout };
     let (start, ld) = (mat.origin.addr() / size_of::<T>(), layout.cols.stride.unsigned_abs());
-    layout.rows.stride == 1
-        && [layout.rows.len, layout.cols.len, start, ld]
-            .iter()
-            .all(|it| it.is_multiple_of(multiple))
+    layout.rows.stride == 1 && start.is_multiple_of(elements) && ld.is_multiple_of(elements)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::ptr;
-
-    use ferroblas_kernels::{Coefficient, Layout};
-
     use super::*;
-
-    fn square<T: Scalar>(order: usize) -> Product<T> {
-        let mat = Mat::new(ptr::null_mut(), Layout::column_major(order, order, 1));
-        Product::new(Coefficient::new(T::ONE), mat, mat, Coefficient::new(T::ZERO), mat)
-    }
+    use crate::gpu::plan::tests::{H100, dense};
 
     #[test]
     fn only_large_odd_operands_are_copied() {
-        let h100 = Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 };
-        let copies = |order| pays(&square::<f64>(order), &h100);
+        let copies = |order| pays(&dense::<f64>([order; 3], 1), &H100);
         assert_eq!([1001, 3000, 3001, 9001].map(copies), [false, false, true, false]);
-        assert!(!pays(&square::<f32>(3001), &h100));
+        assert!(!pays(&dense::<f32>([3001; 3], 1), &H100));
     }
 }

@@ -1,20 +1,24 @@
 //! How a product on the tensor cores is divided: by the least estimated time, among a few blocks.
 //!
-//! The costs are in cycles, from a least-squares fit to timings on an H100.
+//! The costs are in cycles, from a least-squares fit to 50,000 timings on an H100. Half of those
+//! are within 8% of their estimates.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
-
-use ferroblas_kernels::tensor::Part::{self, M1N1, M2N2, M3N3, M4N1, M4N2, M4N4};
+use ferroblas_kernels::tensor::Part::{self, M1N1, M1N4, M2N2, M3N3, M4N1, M4N2, M4N4};
 use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
-use ferroblas_kernels::{Kind, Layout, Limits, Mat, Product, Scalar, Storage};
+use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
+
+use crate::gpu::plan::{CACHED_BYTES, SECTOR_BYTES, estimate};
 
 /// Parts, with their warps down, across and deep. Together they come within 1% of the best of all.
-const BLOCKS: [(Part, [u32; 3]); 23] = [
+const BLOCKS: [(Part, [u32; 3]); 27] = [
     (M1N1, [1, 1, 4]),
     (M1N1, [1, 2, 4]),
     (M1N1, [1, 4, 1]),
     (M1N1, [2, 2, 2]),
+    (M1N4, [1, 1, 4]),
+    (M1N4, [1, 2, 1]),
+    (M1N4, [1, 4, 1]),
+    (M1N4, [1, 8, 1]),
     (M2N2, [1, 1, 4]),
     (M2N2, [1, 2, 1]),
     (M2N2, [1, 2, 2]),
@@ -36,30 +40,44 @@ const BLOCKS: [(Part, [u32; 3]); 23] = [
     (M4N4, [4, 1, 1]),
 ];
 
-/// An instruction on a tensor core, and the loads of one of its operands.
+/// An instruction on a tensor core, the loads of one of its operands, and the signs of a complex one.
 const INSTRUCTION: f32 = 32.0;
-const OPERAND: f32 = 3.3;
+const OPERAND: f32 = 3.5;
+const SIGNS: f32 = 4.4;
 /// What a warp spends on a chunk, and on each copy.
-const CHUNK: f32 = 900.0;
-const COPY: f32 = 43.0;
+const CHUNK: f32 = 800.0;
+const COPY: f32 = 33.0;
 /// What it spends once: in all, for each instruction of its part, and for each element that it
-/// fetches from the diagonal of A.
-const START: f32 = 2660.0;
-const FINISH: f32 = 310.0;
-const DIAGONAL: f32 = 380.0;
+/// fetches from a chunk on the diagonal of A.
+const START: f32 = 2510.0;
+const FINISH: f32 = 300.0;
+const DIAGONAL: f32 = 88.0;
 /// The share of all that which other warps do not hide, and which those of its own block do not.
-const EXPOSED: f32 = 0.28;
+const EXPOSED: f32 = 0.24;
 const EXPOSED_IN_BLOCK: f32 = 0.16;
-/// The bytes that a multiprocessor gets in a cycle from memory, and from the second-level cache.
-const MEMORY_RATE: f32 = 11.6;
-const CACHE_RATE: f32 = 29.5;
+/// The bytes that a multiprocessor gets in a cycle from memory, from memory that the second-level
+/// cache mostly holds, and from that cache.
+const MEMORY_RATE: f32 = 10.6;
+const CACHED_MEMORY_RATE: f32 = 12.3;
+const CACHE_RATE: f32 = 34.9;
+/// What the cache spends on a byte of a line that begins within a sector, on one that is stored to a
+/// column of C, and on one that is stored to a row.
+const SKEWED: f32 = 1.6;
+const STORED: f32 = 2.65;
+const SCATTERED: f32 = 7.1;
 /// What memory loses on each line of a chunk of A.
-const LINE_BYTES: f32 = 8.0;
-/// The least that a block takes.
-const BLOCK: f32 = 330.0;
+const LOST_BYTES: f32 = 4.8;
+/// The least that a block takes, and a launch.
+const BLOCK: f32 = 276.0;
+const LAUNCH: f32 = 3470.0;
 /// The launch that adds up slices, and the bytes of them that it takes in a cycle.
-const SUM: f32 = 6500.0;
-const SUM_RATE: f32 = 1040.0;
+const SUM: f32 = 3200.0;
+const SUM_RATE: f32 = 1185.0;
+
+const CYCLES_IN_MICROSECOND: f32 = 1755.0;
+/// The host's microseconds for one launch, and for two.
+pub const LEAST_TIME: f32 = 4.0;
+const LEAST_TIME_IN_SLICES: f32 = 6.9;
 
 /// The shared memory that the driver keeps for each block.
 const RESERVED_BYTES: u32 = 1 << 10;
@@ -74,52 +92,18 @@ const SHORT: usize = 1024;
 /// Slices fill the device at most this many times, which bounds their memory by the tiles' size.
 const WAVES: [u32; 3] = [1, 2, 4];
 
-/// The divisions that a thread remembers. Finding one takes as long as launching a small product.
-const REMEMBERED: usize = 16;
-
-/// All that a division depends on.
-#[derive(Clone, Copy, PartialEq)]
-struct Question {
-    kind: Kind,
-    layouts: [Layout; 3],
-    plus_mirror: bool,
-    copies: [f32; 2],
-    input_bytes: f32,
-    device: Limits,
-}
-
-/// The fastest division of `product`.
-pub fn fastest<T: Scalar>(product: &Product<T>, device: &Limits) -> Tiling {
-    thread_local! {
-        static ANSWERS: RefCell<VecDeque<(Question, Tiling)>> = const { RefCell::new(VecDeque::new()) };
-    }
-    let model @ Model { copies, input_bytes, .. } = Model::new(product, device);
-    let Product { a, b, c, plus_mirror, .. } = *product;
-    let layouts = [a.layout, b.layout, c.layout];
-    let question =
-        Question { kind: T::KIND, layouts, plus_mirror, copies, input_bytes, device: *device };
-    let recall = |answers: &RefCell<VecDeque<_>>| {
-        let mut answers = answers.borrow_mut();
-        if let Some(&(_, tiling)) = answers.iter().find(|(asked, _)| *asked == question) {
-            return tiling;
-        }
-        answers.truncate(REMEMBERED - 1);
-        answers.push_front_mut((question, search(&model))).1
-    };
-    // A call from a destructor may come after the thread has forgotten.
-    ANSWERS.try_with(recall).unwrap_or_else(|_| search(&model))
-}
-
-fn search<T: Scalar>(model: &Model<T>) -> Tiling {
-    let Model { product, device, .. } = *model;
+/// The microseconds that the fastest division of `product` should take, and that division.
+pub fn fastest<T: Scalar>(product: &Product<T>, device: &Limits) -> (f32, Tiling) {
+    let model = Model::new(product, device);
     let shaped = |(part, warps)| Tiling { part, warps, depth: 8, stages: 2, slices: 1 };
     let mut best = (f32::INFINITY, shaped(BLOCKS[0]));
     for tiling in BLOCKS.into_iter().map(shaped).filter(|tiling| model.suits(tiling)) {
         let blocks = tiling.blocks(product);
         let mut consider = |tiling: Tiling| {
-            let cycles = model.cycles(&tiling, blocks);
-            if cycles < best.0 {
-                best = (cycles, tiling);
+            let least = if tiling.slices > 1 { LEAST_TIME_IN_SLICES } else { 0.0 };
+            let time = model.time(&tiling, blocks).max(least);
+            if time < best.0 {
+                best = (time, tiling);
             }
         };
         let is_long = product.a.cols() << u32::from(product.plus_mirror) > SHORT;
@@ -132,15 +116,35 @@ fn search<T: Scalar>(model: &Model<T>) -> Tiling {
             consider(model.deepened(tiling, model.share(blocks)));
         }
     }
-    best.1
+    (best.0.max(LEAST_TIME), best.1)
+}
+
+/// What it takes to fetch an element of a factor.
+#[derive(Clone, Copy)]
+struct Costs {
+    copies: f32,
+    /// As the cache counts them.
+    bytes: f32,
+}
+
+impl Costs {
+    fn of<T: Scalar>(mat: &Mat<T>) -> Self {
+        let lines = if mat.layout.is_row_major() { mat.layout.rows } else { mat.layout.cols };
+        let starts = mat.origin.addr() | (lines.stride.unsigned_abs() * size_of::<T>());
+        let size = size_of::<T>() as f32;
+        Self {
+            copies: if lies_in_packets(mat) { size / 16.0 } else { 1.0 },
+            bytes: if starts.is_multiple_of(SECTOR_BYTES) { size } else { size * SKEWED },
+        }
+    }
 }
 
 /// A product on a device, with what does not depend on its division.
 struct Model<'a, T> {
     product: &'a Product<T>,
     device: &'a Limits,
-    /// The copies that an element of A, and of B, takes.
-    copies: [f32; 2],
+    /// Those of A and of B.
+    costs: [Costs; 2],
     input_bytes: f32,
     output_bytes: f32,
     /// The shared memory to divide among the blocks of a multiprocessor.
@@ -152,19 +156,13 @@ impl<'a, T: Scalar> Model<'a, T> {
 
     fn new(product: &'a Product<T>, device: &'a Limits) -> Self {
         let Product { a, b, c, .. } = product;
-        let bytes = |mat: &Mat<T>| {
-            let share = if mat.layout.storage() == Storage::Dense { 1.0 } else { 0.5 };
-            share * mat.rows() as f32 * mat.cols() as f32 * mat.count() as f32 * Self::SIZE
-        };
-        let is_square = a.origin == b.origin && a.list == b.list;
-        let in_packets = [a, b].map(lies_in_packets);
-        let cache = if in_packets == [true; 2] { 0 } else { CACHE_BYTES };
+        let cache = if lies_in_packets(a) && lies_in_packets(b) { 0 } else { CACHE_BYTES };
         Self {
             product,
             device,
-            copies: in_packets.map(|is_so| if is_so { Self::SIZE / 16.0 } else { 1.0 }),
-            input_bytes: bytes(a) + if is_square { 0.0 } else { bytes(b) },
-            output_bytes: bytes(c),
+            costs: [a, b].map(Costs::of),
+            input_bytes: estimate::input_bytes(product),
+            output_bytes: estimate::bytes(c),
             room: device.shared_bytes + RESERVED_BYTES - cache,
         }
     }
@@ -217,7 +215,7 @@ impl<'a, T: Scalar> Model<'a, T> {
 
     /// A multiprocessor is limited by its tensor cores, by the blocks that it runs one after
     /// another, by the cache and by memory. Where two limits are close, neither is reached.
-    fn cycles(&self, tiling: &Tiling, blocks: usize) -> f32 {
+    fn time(&self, tiling: &Tiling, blocks: usize) -> f32 {
         let Product { a, c, .. } = self.product;
         let ([down, across], tile) = (tiling.part.counts(), tiling.tile::<T>());
         let [rows, cols] = [
@@ -237,11 +235,14 @@ impl<'a, T: Scalar> Model<'a, T> {
         let depth = (a.cols() as u32).div_ceil(chunks >> u32::from(self.product.plus_mirror));
 
         // A warp's cycles: the first two for each chunk.
-        let step = INSTRUCTION * (down * across) as f32 + OPERAND * (down + across) as f32;
+        let signs = if T::IS_COMPLEX { SIGNS * down as f32 } else { 0.0 };
+        let step = INSTRUCTION * (down * across) as f32 + OPERAND * (down + across) as f32 + signs;
         let sums = depth.div_ceil(tiling.stride::<T>()) as f32 * step;
-        let copies = (rows * self.copies[0] + cols * self.copies[1]) * depth as f32;
+        let [of_a, of_b] = self.costs;
+        let copies = (rows * of_a.copies + cols * of_b.copies) * depth as f32;
         let fetch = CHUNK + COPY * copies / threads;
-        let diagonal = if has_diagonal { rows * rows / (threads * slices as f32) } else { 0.0 };
+        let breadth = rows.max(a.cols().min(tiling.depth as usize) as f32);
+        let diagonal = if has_diagonal { rows * breadth / threads } else { 0.0 };
         let ends = START + FINISH * (down * across) as f32 + DIAGONAL * diagonal;
 
         let blocks = self.share(blocks * slices as usize);
@@ -251,17 +252,24 @@ impl<'a, T: Scalar> Model<'a, T> {
         let cores = blocks * warps_per_core * (mean * sums + EXPOSED * (mean * fetch + ends));
         let alone = (sums + fetch).max(warps_per_core * (sums + EXPOSED_IN_BLOCK * fetch));
         let chain = (waves * (mean * alone + ends)).max(longest * alone + ends);
-        let cache =
-            blocks * (BLOCK + mean * (rows + cols) * depth as f32 * Self::SIZE / CACHE_RATE);
-        let memory_rate = MEMORY_RATE * self.device.multiprocessors as f32;
+        let loaded = mean * (rows * of_a.bytes + cols * of_b.bytes) * depth as f32;
+        let stored =
+            rows * cols * Self::SIZE * if c.layout.is_row_major() { SCATTERED } else { STORED };
+        let cache = blocks * (BLOCK + (loaded + stored) / CACHE_RATE);
+        let multiprocessors = self.device.multiprocessors as f32;
+        let is_cached =
+            self.input_bytes + self.output_bytes <= multiprocessors * CACHED_BYTES as f32;
+        let memory_rate =
+            multiprocessors * if is_cached { CACHED_MEMORY_RATE } else { MEMORY_RATE };
         let line = Self::SIZE * if a.layout.is_row_major() { depth as f32 } else { rows };
         let memory =
-            (self.input_bytes + self.output_bytes) * (1.0 + LINE_BYTES / line) / memory_rate;
+            (self.input_bytes * (1.0 + LOST_BYTES / line) + self.output_bytes) / memory_rate;
 
         let square = |value: f64| value * value;
         let fourth = |cycles: f32| square(square(cycles.into()));
         let on_chip = fourth(cores) + fourth(chain) + fourth(cache);
         let total = (square(on_chip) + square(fourth(memory))).sqrt().sqrt().sqrt() as f32;
-        total + if slices > 1 { SUM + slices as f32 * self.output_bytes / SUM_RATE } else { 0.0 }
+        let sum = if slices > 1 { SUM + slices as f32 * self.output_bytes / SUM_RATE } else { 0.0 };
+        (LAUNCH + total + sum) / CYCLES_IN_MICROSECOND
     }
 }
