@@ -98,7 +98,8 @@ impl Exchange {
                     let values = Packet::from_fn(|at| sums[packet * len + at]);
                     thread.store(place(part.index, packet), values);
                 }
-                *sums = [R::ZERO; _];
+                // Adding to +0 would lose the sign of a sum that has underflowed.
+                *sums = [-R::ZERO; _];
             }
             if !is_last {
                 thread.warp_barrier();

@@ -65,6 +65,7 @@ fn of_type<T: Scalar, W: Scalar>(suite: &mut Suite, type_name: &str) {
         let name = format!("structure::{routine:?}").to_lowercase();
         add(name, Box::new(move |test| structure::<T, W>(test, routine)));
     }
+    add("is_repeatable".into(), Box::new(is_repeatable::<T>));
     add("can_be_turned_off".into(), Box::new(can_be_turned_off::<T>));
 }
 
@@ -109,6 +110,23 @@ fn structure<T: Scalar, W: Scalar>(test: &Test, routine: Routine) -> Result<()> 
         let [error] = problem.errors::<T, W, _>([test.blas()])?;
         // A lost low half would be a hundred times this.
         ensure!(error < 16.0 * UNIT, "variant {variant} of {dims:?}: {:.1}u", error / UNIT);
+    }
+    Ok(())
+}
+
+/// Blocks that share a tile end in any order, which must not even decide the sign of an underflow.
+fn is_repeatable<T: Scalar>(test: &Test) -> Result<()> {
+    let mut rng = Rng::with_seed(test.seed(""));
+    let problem = Problem::draw::<T>(Routine::Gemm, SHAPES[2], [data::normal; 2], &mut rng);
+    for scale in [1.0, 1e-25] {
+        let bits = || -> Result<Vec<u32>> {
+            let result = problem.solve::<T>(test.blas(), |it| to_wide(it) * scale)?;
+            Ok(bytemuck::cast_slice(&result).to_vec())
+        };
+        let first = bits()?;
+        for _ in 0..3 {
+            ensure!(bits()? == first, "the results differ at a scale of {scale}");
+        }
     }
     Ok(())
 }
