@@ -97,7 +97,8 @@ impl Blas {
         (0..count).try_for_each(|index| {
             let mut one = *op;
             one.visit(&mut Member(index))?;
-            self.hand_over(&mut one)
+            let result = self.hand_over(&mut one);
+            result.map_err(|error| if index > 0 { error.partly_written() } else { error })
         })
     }
 

@@ -24,7 +24,7 @@ pub enum ErrorKind {
         /// The size of the request.
         bytes: usize,
     },
-    /// A GPU failed after part of a large result had reached its place. After any other error,
+    /// A call failed after part of a large result, or of a list, had reached its place. After any other error,
     /// operands on the host are as they were.
     #[error("{0}, with the output partly written")]
     PartlyWritten(Error),
@@ -58,7 +58,10 @@ impl Error {
     }
 
     pub(crate) fn partly_written(self) -> Self {
-        ErrorKind::PartlyWritten(self).into()
+        match self.kind() {
+            ErrorKind::PartlyWritten(_) => self,
+            _ => ErrorKind::PartlyWritten(self).into(),
+        }
     }
 
     /// Blames `routine`, which is the outermost one when routines call each other.

@@ -43,13 +43,14 @@ impl Compact {
         }
     }
 
-    /// As [`Self::like`], but row by row if `model` lies that way.
+    /// As [`Self::like`], but row by row if `model` lies that way. An oblong band goes the way in
+    /// which it is much smaller.
     pub fn oriented_as(model: &Layout, layout: Layout) -> Self {
-        if !model.is_row_major() {
-            return Self::like(layout);
-        }
-        let transposed = Self::like(layout.transposed());
-        Self { layout: transposed.layout.transposed(), ..transposed }
+        let (by_columns, transposed) = (Self::like(layout), Self::like(layout.transposed()));
+        let by_rows = Self { layout: transposed.layout.transposed(), ..transposed };
+        let [usual, other] =
+            if model.is_row_major() { [by_rows, by_columns] } else { [by_columns, by_rows] };
+        if other.len < usual.len / 2 { other } else { usual }
     }
 
     pub fn at<T: Element>(self, start: *mut T) -> Mat<T> {

@@ -1,6 +1,6 @@
 //! Host operands large enough to be copied by several threads, and in tiles.
 
-use ferroblas::{Blas, Complex64, ErrorKind, MatMut, MatRef, Vector};
+use ferroblas::{BatchMut, BatchRef, Blas, Complex64, ErrorKind, MatList, MatMut, MatRef, Vector};
 use ferroblas_testkit::strategy::Values;
 
 use crate::harness::{Engine, Listing, Place, Result, Style, Suite, Test};
@@ -35,7 +35,13 @@ pub fn register(suite: &mut Suite) {
     }
     tests!(suite, "host", |engine| engine == Engine::Gpu, operands_larger_than_the_gpu);
     tests!(suite, "host", |engine| engine == Engine::EmulatorCublas, a_full_gpu_loses_nothing);
-    tests!(suite, "host", Engine::is_cuda, triangles_of_several_loads);
+    tests!(
+        suite,
+        "host",
+        |engine| engine == Engine::Emulator,
+        an_irregular_list_that_fails_halfway_says_so
+    );
+    tests!(suite, "host", Engine::is_cuda, triangles_of_several_loads, wide_triangles, a_tall_band);
 }
 
 /// Each load of a large triangle crosses the link without the rows that it does not store.
@@ -58,6 +64,26 @@ fn triangles_of_several_loads(test: &Test) -> Result<()> {
         })?;
     }
     Ok(())
+}
+
+/// Most of the room between two of them stores nothing.
+fn wide_triangles(test: &Test) -> Result<()> {
+    let (blas, shape) = (test.blas(), (2, 100, 1000));
+    let values = Vec::from_iter((0..200_000).map(f64::from));
+    let (on_device, mut copy) =
+        (blas.upload(BatchRef::from_slice(&values, shape)?.lower())?, vec![-1.0; values.len()]);
+    blas.copy(&on_device, BatchMut::from_slice(&mut copy, shape)?.lower())?;
+    check_all(&copy, |at| if matches!(at % 200, 0 | 1 | 3) { values[at] } else { -1.0 })
+}
+
+/// As a band by rows, this would take 320 GB.
+fn a_tall_band(test: &Test) -> Result<()> {
+    let (blas, rows) = (test.blas(), 200_000);
+    let values = Vec::from_iter((0..4 * rows).map(|at| at as f64));
+    let a = MatRef::from_row_major(&values, (rows, 4))?.band(rows - 1, 0);
+    let mut y = vec![0.0; rows];
+    blas.gbmv(1.0, a, &[1.0, 0.0, 0.0, 0.0], 0.0, &mut y)?;
+    check_all(&y, |row| values[4 * row])
 }
 
 /// Overlapping columns make a matrix that takes little memory until it is copied.
@@ -102,5 +128,24 @@ fn a_full_gpu_loses_nothing(test: &Test) -> Result<()> {
         }
         ensure!(outcomes == [true, true, false, false], "{outcomes:?}");
         Ok(())
+    })
+}
+
+/// Such a list is run one matrix at a time, and the second of these needs more memory than the first.
+fn an_irregular_list_that_fails_halfway_says_so(test: &Test) -> Result<()> {
+    test.alone(|| {
+        let (blas, order) = (test.blas(), 2048);
+        let device = blas.device().expect("the handle is on a GPU");
+        let (ones, mut c) = (vec![1.0; order * order], vec![0.0; 2 * order]);
+        let view = |strides| MatRef::from_strided(&ones, (order, order), strides);
+        let a = MatList::new([view((0, 0))?, view((1, order as isize))?])?;
+        let b = BatchRef::from_slice(&ones[..2 * order], (order, 1, 2))?;
+        let _others: Vector<f32> =
+            blas.zeros((device.free_bytes()? - (8 << 20)) / size_of::<f32>())?;
+        let output = BatchMut::from_slice(&mut c, (order, 1, 2))?;
+        let error = blas.gemm_batched(1.0, &a, b, 0.0, output).err();
+        let kind = error.as_ref().map(|error| error.kind());
+        ensure!(matches!(kind, Some(ErrorKind::PartlyWritten(_))), "{error:?}");
+        check_all(&c, |at| if at < order { order as f64 } else { 0.0 })
     })
 }

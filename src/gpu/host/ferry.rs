@@ -28,7 +28,7 @@ pub struct Ferry {
     slots: Vec<Allocation>,
 }
 
-/// Host matrices and their stand-in, cut into loads.
+/// Host matrices and their stand-in, cut into loads that fit the slots.
 pub struct Route<E> {
     host: Mat<E>,
     /// In column-major BLAS storage.
@@ -56,6 +56,8 @@ impl Ferry {
         let bytes = whole.extent(&device.layout).len() * size_of::<E>();
         let load_bytes = (bytes / 8).next_power_of_two().clamp(2 * SHARE_BYTES, MOST_LOAD_BYTES);
         let loads = whole.cut(&device.layout, load_bytes / size_of::<E>());
+        let fits = |load: &Region| load.extent(&device.layout).len() * size_of::<E>() <= load_bytes;
+        assert!(loads.iter().all(fits), "a load is larger than its slot");
         for number in 0..loads.len().min(SLOTS) {
             let new = || Allocation::pinned(stream, load_bytes);
             match self.slots.get_mut(number) {
@@ -144,6 +146,9 @@ impl<E: Element> Passage<'_, E> {
     }
 
     /// Enqueues the copy over the link, which keeps the slot from being idle.
+    ///
+    /// # Safety
+    /// The two are the slot and [`Self::on_device`], which is ordered for `stream`.
     unsafe fn enqueue(&self, stream: &Stream, from: *const u8, to: *mut u8) -> Result<Jobs> {
         let layout = &self.route.device.layout;
         // SAFETY: the caller's, and either way the copy is within the load's extent.
@@ -160,6 +165,10 @@ impl<E: Element> Passage<'_, E> {
     }
 
     /// Starts the copy on the host.
+    ///
+    /// # Safety
+    /// The two are the route's host side and [`Self::pinned`], and nothing else uses the load in
+    /// either until the result is dropped.
     unsafe fn copy(&self, from: Mat<E>, to: Mat<E>) -> Jobs {
         let bypasses_caches = self.route.loads.len() > SLOTS;
         if self.route.is_alone {

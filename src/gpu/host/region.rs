@@ -34,7 +34,8 @@ impl Region {
             _ => layout.rows.len,
         };
         let column = if self.cols.len() > 1 { pitch } else { pitch.min(self.rows.len()) };
-        let matrix = column.saturating_mul(self.cols.len());
+        // The columns past the end of a wide triangle lie between its matrices too.
+        let matrix = layout.batch.stride.unsigned_abs().max(1);
         let pieces = |range: Range<usize>, size: usize| {
             range
                 .clone()
@@ -147,6 +148,7 @@ mod tests {
             Layout::column_major(40, 1, 1),
             Layout::column_major(1100, 3, 1),
             Layout { below: 0, ..Layout::column_major(6, 6, 3) },
+            Layout { above: 0, ..Layout::column_major(2, 9, 5) },
             unit(banded(9, 9, Layout::ALL, 0)),
             unit(banded(9, 9, 0, 2)),
             banded(5, 14, 1, 2),
