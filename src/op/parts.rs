@@ -5,7 +5,9 @@ use std::ops::Range;
 use ferroblas_kernels::{Mat, Storage, Structure};
 
 use super::halves::{cut, halves, is_dense, part};
-use super::{Factor, Op, Operand, Operation, Product, Role, Triangular, TriangularKind, Visitor};
+use super::{
+    Combine, Factor, Op, Operand, Operation, Product, Role, Triangular, TriangularKind, Visitor,
+};
 use crate::{Element, Result, Scalar};
 
 /// The columns of a panel are a multiple of this, which fills the tiles of every kernel.
@@ -26,7 +28,7 @@ impl<'a, T: Scalar> Op<'a, T> {
                         .into(),
                 )
             }
-            Self::Triangular(op) if is_level_3(&op.a, &op.b) => Some(op.halves().into()),
+            Self::Triangular(op) if is_level_3(&op.a, &op.b) => Some(op.halves()),
             _ => None,
         }
     }
@@ -110,7 +112,7 @@ impl<'a, T: Scalar> Product<'a, T> {
 
 impl<'a, T: Scalar> Triangular<'a, T> {
     /// Halves the triangle.
-    fn halves(self) -> [Op<'a, T>; 3] {
+    fn halves(self) -> Vec<Op<'a, T>> {
         let Self { kind, alpha, a, b } = self;
         let [long, short] = &cut(a.rows(), &a.mat);
         let block = |whole: Operand<'a, T>, mat: Mat<T>| Operand { mat, ..whole };
@@ -125,10 +127,17 @@ impl<'a, T: Scalar> Triangular<'a, T> {
         let one = Factor::ONE;
         match kind {
             TriangularKind::Multiply => {
-                [diagonal(alpha, long), between(alpha, one), diagonal(alpha, short)]
+                vec![diagonal(alpha, long), between(alpha, one), diagonal(alpha, short)]
             }
+            // Applied last, a zero on the device wipes out whatever A and B held.
+            TriangularKind::Solve if alpha.value.known().is_none() => vec![
+                diagonal(one, short),
+                between(one.negated(), one),
+                diagonal(alpha, long),
+                Op::Combine(Combine::scaling(alpha, rows(short))),
+            ],
             TriangularKind::Solve => {
-                [diagonal(alpha, short), between(one.negated(), alpha), diagonal(one, long)]
+                vec![diagonal(alpha, short), between(one.negated(), alpha), diagonal(one, long)]
             }
         }
     }
@@ -146,7 +155,7 @@ impl<'a> Visitor<'a> for Members {
 
 #[cfg(test)]
 mod tests {
-    use ferroblas_kernels::Layout;
+    use ferroblas_kernels::{Coefficient, Layout};
 
     use super::*;
     use crate::op::Place;
@@ -191,6 +200,37 @@ mod tests {
             all.extend(kinds.map(|kind| Op::from(Triangular { kind, alpha, a: unit, b: c })));
         }
         all
+    }
+
+    #[test]
+    fn the_halves_of_a_solve_take_a_coefficient_that_the_host_does_not_know() {
+        for (alpha, corner, expected) in [(3.0, 4.0, [3.0, 1.5]), (0.0, f64::NAN, [0.0; 2])] {
+            let (mut a, mut b) = ([2.0, 1.0, 0.0, corner], [2.0, 3.0, 2.0, 3.0]);
+            let [a_dense, b_dense] = [&mut a, &mut b].map(|elements| Operand {
+                mat: Mat::new(elements.as_mut_ptr(), Layout::column_major(2, 2, 1)),
+                place: Place::HOST,
+                name: "",
+                rank: 2,
+            });
+            let value = Coefficient { numerator: &raw const alpha, ..Coefficient::new(1.0) };
+            let op = Triangular {
+                kind: TriangularKind::Solve,
+                alpha: Factor { value, ..Factor::ONE },
+                a: Operand { mat: a_dense.mat.band(Layout::ALL, 0), ..a_dense },
+                b: b_dense,
+            };
+            for mut part in op.halves() {
+                // The CPU is never given such a coefficient, so it is read here.
+                if let Op::Triangular(Triangular { alpha: factor, .. })
+                | Op::Product(Product { beta: factor, .. })
+                | Op::Combine(Combine { beta: factor, .. }) = &mut part
+                {
+                    *factor = Factor::known(factor.value.known().unwrap_or(alpha));
+                }
+                Blas::cpu().execute(&mut part).unwrap();
+            }
+            assert_eq!(b, [expected; 2].as_flattened());
+        }
     }
 
     #[test]
