@@ -1,7 +1,8 @@
 //! The operations on the CPU.
 //!
 //! This file takes an operation apart into single matrices and known coefficients. Every `unsafe`
-//! function below it has the one requirement of [`Run::run`], passed down for parts of operands.
+//! function below it has the requirement of [`Run::run`], passed down for parts of operands, beside any
+//! that it states.
 
 #![expect(clippy::needless_range_loop, reason = "register tiles read best with indices")]
 

@@ -3,9 +3,10 @@
 //! A child inherits the parent's pool but none of its threads, and work sent there would never be
 //! done. So a child makes a pool of its own.
 
+use std::error::Error;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, LazyLock, mpsc};
 use std::time::{Duration, Instant};
 use std::{mem, process, thread};
 
@@ -24,9 +25,19 @@ static RECORD_FIRST_PROCESS: extern "C" fn() = {
     record
 };
 
-/// The number of threads that a large call on the CPU uses.
+/// The number of threads that a large call on the CPU uses, which is 1 if none can be started.
 pub fn cpu_threads() -> usize {
-    pool_of_child().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
+    /// Only a failure to start threads has a source; the other is that the pool is already there.
+    static HAS_GLOBAL_POOL: LazyLock<bool> = LazyLock::new(|| {
+        ThreadPoolBuilder::new().build_global().err().is_none_or(|error| error.source().is_none())
+    });
+    match child() {
+        Some(Child { pool, .. }) => pool.as_ref().map_or(1, ThreadPool::current_num_threads),
+        None if rayon::current_thread_index().is_some() || *HAS_GLOBAL_POOL => {
+            rayon::current_num_threads()
+        }
+        None => 1,
+    }
 }
 
 /// Calls `work` with each number below `shares`, on this thread and those of the pool.
@@ -74,9 +85,13 @@ impl Job {
     /// Asks for `helpers` more threads, each of which asks for half of the rest, and takes shares.
     fn help(self: &Arc<Self>, mut helpers: usize) {
         while helpers > 0 && self.next.load(Ordering::Relaxed) < self.shares {
+            let Some(request) = new_request() else { break };
             let (job, theirs) = (Arc::clone(self), (helpers - 1) / 2);
-            let help = move || job.help(theirs);
-            match pool_of_child() {
+            let help = move || {
+                drop(request);
+                job.help(theirs);
+            };
+            match child().and_then(|child| child.pool.as_ref()) {
                 Some(pool) => pool.spawn(help),
                 None => rayon::spawn(help),
             }
@@ -94,24 +109,64 @@ impl Job {
     }
 }
 
-fn pool_of_child() -> Option<&'static ThreadPool> {
-    /// The latest child's number and pool. It takes no lock, which a fork could catch held.
-    static LATEST: AtomicPtr<(u32, ThreadPool)> = AtomicPtr::new(std::ptr::null_mut());
-    let me = process::id();
-    if [0, me].contains(&FIRST_PROCESS.load(Ordering::Relaxed)) {
+/// Counts a request for help until it is dropped. There is none if this thread has too many unanswered,
+/// as they would pile up while the pool is busy with long tasks.
+fn new_request() -> Option<Arc<()>> {
+    const MOST_UNANSWERED: usize = 64;
+    thread_local! {
+        static REQUESTS: Arc<()> = Arc::default();
+    }
+    REQUESTS
+        .try_with(Arc::clone)
+        .ok()
+        .filter(|request| Arc::strong_count(request) <= MOST_UNANSWERED)
+}
+
+/// A forked process, with its pool if it could start one.
+struct Child {
+    process: u32,
+    pool: Option<ThreadPool>,
+}
+
+fn child() -> Option<&'static Child> {
+    /// It takes no lock, which a fork could catch held.
+    static LATEST: AtomicPtr<Child> = AtomicPtr::new(std::ptr::null_mut());
+    let process = process::id();
+    if [0, process].contains(&FIRST_PROCESS.load(Ordering::Relaxed)) {
         return None;
     }
     loop {
         let latest = LATEST.load(Ordering::Acquire);
         // SAFETY: what has been stored is never freed.
-        if let Some((_, pool)) = unsafe { latest.as_ref() }.filter(|(owner, _)| *owner == me) {
-            return Some(pool);
+        if let Some(child) = unsafe { latest.as_ref() }.filter(|child| child.process == process) {
+            return Some(child);
         }
-        let pool = ThreadPoolBuilder::new().build().expect("the process can start threads");
-        let new = Box::into_raw(Box::new((me, pool)));
+        let pool = ThreadPoolBuilder::new().build().ok();
+        let new = Box::into_raw(Box::new(Child { process, pool }));
         if LATEST.compare_exchange(latest, new, Ordering::Release, Ordering::Relaxed).is_err() {
             // SAFETY: another thread was first, so nothing else has seen this one.
             drop(unsafe { Box::from_raw(new) });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requests_do_not_pile_up_while_the_pool_is_busy() {
+        let pool = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let waiting = pool.install(|| {
+            let (report, reports) = mpsc::sync_channel(2);
+            let job = Arc::new(Job { work: &|_| {}, shares: 2, next: 0.into(), report });
+            for _ in 0..1000 {
+                job.next.store(0, Ordering::Relaxed);
+                job.help(1);
+                assert_eq!(reports.try_iter().count(), 2);
+            }
+            Arc::strong_count(&job) - 1
+        });
+        assert!((1..100).contains(&waiting), "{waiting}");
     }
 }

@@ -126,6 +126,35 @@ fn children_and_grandchildren_have_threads_of_their_own() {
 }
 
 #[test]
+fn a_product_works_as_the_process_exits() {
+    extern "C" fn at_exit() {
+        medium();
+    }
+    alone(&[NEVER, ONE_THREAD], || {
+        medium();
+        assert_eq!(unsafe { libc::atexit(at_exit) }, 0);
+    });
+}
+
+#[test]
+fn a_process_that_cannot_start_threads_works_alone() {
+    alone(&[NEVER, FOUR_THREADS], || {
+        let mut x = vec![1.0; 1 << 20];
+        // Too little address space is left for a stack.
+        let pages = fs::read_to_string("/proc/self/statm").unwrap();
+        let pages: u64 = pages.split(' ').next().unwrap().parse().unwrap();
+        let bytes = pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64 + (1 << 20);
+        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+
+        unsafe { ferroblas_cblas::cblas_dscal(1 << 20, 2.0, x.as_mut_ptr(), 1) };
+        assert!(x.iter().all(|&element| element == 2.0));
+        assert_eq!(ferroblas::cpu_threads(), 1);
+        forked(|| assert_eq!(ferroblas::cpu_threads(), 1));
+    });
+}
+
+#[test]
 fn a_child_forked_after_cuda_started_uses_the_cpu() {
     alone(&[ALWAYS, FOUR_THREADS], || {
         assert!(uses_gpu(small));

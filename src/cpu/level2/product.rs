@@ -39,7 +39,7 @@ pub(in crate::cpu) unsafe fn multiply<T: Scalar>(
 ) -> Result<()> {
     let MatVec { a: Mat { layout, .. }, x, y, .. } = product;
     let is_dense = layout.storage() == Storage::Dense;
-    let is_small = layout.rows.len * layout.cols.len <= SMALL_BYTES / size_of::<T>();
+    let is_small = layout.rows.len.saturating_mul(layout.cols.len) <= SMALL_BYTES / size_of::<T>();
     // SAFETY: the requirements are the same.
     unsafe {
         if is_dense

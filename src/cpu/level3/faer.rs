@@ -10,6 +10,15 @@ use crate::Scalar;
 use crate::cpu::level1::formulas::scale;
 use crate::cpu::product::Product;
 
+/// Whether this thread may call faer, which panics once its thread-local buffer is gone: in `atexit`
+/// handlers, for example.
+pub(super) fn is_usable() -> bool {
+    thread_local! {
+        static WITNESS: Vec<u8> = const { Vec::new() };
+    }
+    WITNESS.try_with(|_| ()).is_ok()
+}
+
 /// Computes `product` on the calling thread. C is dense or a lower triangle.
 ///
 /// # Safety

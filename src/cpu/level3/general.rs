@@ -57,7 +57,7 @@ unsafe fn alone<T: Scalar>(product: &Product<T>) -> Result<()> {
     let short_sizes = [m, n, k].into_iter().filter(|&size| size < SHORT).count();
     // SAFETY: transposing keeps the operands.
     unsafe {
-        if short_sizes >= 2 || (m.max(n) * k).max(m * n) <= limit {
+        if short_sizes >= 2 || (m.max(n) * k).max(m * n) <= limit || !faer::is_usable() {
             return Tiles::of(product).multiply();
         }
         faer::multiply(&if product.c.layout.below == 0 { product.transposed() } else { *product });

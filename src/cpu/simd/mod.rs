@@ -250,7 +250,8 @@ impl<T: Scalar, K: Kernel<T>> WithSimd for Call<'_, T, K> {
     fn with_simd<S: Simd>(self, simd: S) -> K::Output {
         // SAFETY: whoever made the call vouches for the operands.
         unsafe {
-            if const { S::IS_SCALAR } {
+            // Kernels take lanes of one element to have any stride.
+            if const { S::IS_SCALAR || size_of::<S::f32s>() == size_of::<T>() } {
                 single::Single.call(self.0)
             } else {
                 self.0.run(wide::Wide(simd))
