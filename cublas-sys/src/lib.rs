@@ -33,6 +33,7 @@ const WANTED: Wanted = Wanted {
 /// calls give the same error.
 pub fn load() -> Result<&'static Cublas, LoadError> {
     static CUBLAS: LazyLock<Result<Cublas, LoadError>> =
-        LazyLock::new(|| WANTED.find().map(Cublas::resolve));
+        // SAFETY: a file of such a name is NVIDIA's library, which any thread may load.
+        LazyLock::new(|| unsafe { WANTED.find() }.map(Cublas::resolve));
     CUBLAS.as_ref().map_err(Clone::clone)
 }

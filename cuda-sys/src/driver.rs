@@ -35,7 +35,8 @@ const WANTED: Wanted = Wanted {
 /// If no driver is found in the places that [`loader`] lists. Later calls give the same error.
 pub fn load() -> Result<&'static Driver, LoadError> {
     static DRIVER: LazyLock<Result<Driver, LoadError>> =
-        LazyLock::new(|| WANTED.find().map(Driver::resolve));
+        // SAFETY: a file of such a name is NVIDIA's library, which any thread may load.
+        LazyLock::new(|| unsafe { WANTED.find() }.map(Driver::resolve));
     DRIVER.as_ref().map_err(Clone::clone)
 }
 

@@ -50,7 +50,11 @@ pub struct Candidate {
 
 impl Wanted {
     /// Loads the first candidate that works, for the rest of the process's life.
-    pub fn find(&self) -> Result<&'static Library, LoadError> {
+    ///
+    /// # Safety
+    ///
+    /// `open` may be called, on any thread, on files with the candidates' names.
+    pub unsafe fn find(&self) -> Result<&'static Library, LoadError> {
         let is_in_toolkit = self.candidates.iter().any(|candidate| candidate.major.is_some());
         let driver_major = is_in_toolkit.then(crate::driver::newest_major).flatten();
 
@@ -69,7 +73,7 @@ impl Wanted {
         for directory in directories(is_in_toolkit) {
             for &(file, major) in &usable {
                 let path = directory.join(file);
-                // SAFETY: a file of this name is NVIDIA's library, which any thread may load.
+                // SAFETY: the caller's.
                 match unsafe { (self.open)(&path) } {
                     Ok(handle) => return Ok(Library::leak(handle, path, major)),
                     Err(reason) => attempts.push(Attempt::Failed { path, reason }),

@@ -38,6 +38,7 @@ const WANTED: Wanted = Wanted {
 /// give the same error.
 pub fn load() -> Result<&'static Runtime, LoadError> {
     static RUNTIME: LazyLock<Result<Runtime, LoadError>> =
-        LazyLock::new(|| WANTED.find().map(Runtime::resolve));
+        // SAFETY: a file of such a name is NVIDIA's library, which any thread may load.
+        LazyLock::new(|| unsafe { WANTED.find() }.map(Runtime::resolve));
     RUNTIME.as_ref().map_err(Clone::clone)
 }

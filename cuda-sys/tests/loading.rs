@@ -115,7 +115,8 @@ fn places_are_searched_in_order() {
             for place in places {
                 let expected =
                     if place == "system" { "libfiction.so.12".into() } else { path(&file(place)) };
-                assert_eq!(wanted.find().unwrap().path(), expected);
+                // SAFETY: these libraries are empty.
+                assert_eq!(unsafe { wanted.find() }.unwrap().path(), expected);
                 fs::remove_file(path(&file(place))).unwrap();
             }
         },
@@ -138,7 +139,8 @@ fn a_failed_load_says_what_where_why_and_what_to_do() {
             machine.set("CUDA_HOME", &["home"]);
         },
         || {
-            let report = FICTION.find().unwrap_err().to_string();
+            // SAFETY: none of these files is a library.
+            let report = unsafe { FICTION.find() }.unwrap_err().to_string();
             let report = report.replace(path("").to_str().unwrap(), "~/");
             let absent = "cannot open shared object file: No such file or directory";
             let expected = format!(

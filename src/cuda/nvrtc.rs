@@ -74,8 +74,10 @@ struct Program {
 
 impl Program {
     fn new(source: &CStr) -> Result<Self> {
-        static NVRTC: LazyLock<Result<Nvrtc, LoadError>> =
-            LazyLock::new(|| WANTED.find().map(Nvrtc::resolve).inspect(Nvrtc::load_builtins));
+        static NVRTC: LazyLock<Result<Nvrtc, LoadError>> = LazyLock::new(|| {
+            // SAFETY: a file of such a name is NVIDIA's library, which any thread may load.
+            unsafe { WANTED.find() }.map(Nvrtc::resolve).inspect(Nvrtc::load_builtins)
+        });
         let api = NVRTC.as_ref().map_err(unavailable)?;
         let create = api.nvrtcCreateProgram.map_err(unavailable)?;
         let (mut raw, name, none) = (ptr::null_mut(), c"source.cu", ptr::null());
