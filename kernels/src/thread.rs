@@ -44,7 +44,7 @@ pub trait Thread: Copy {
     /// Writes global memory.
     ///
     /// # Safety
-    /// `address` is valid and aligned, and no other thread is using it.
+    /// `address` is valid and aligned, and no other thread is using it, except to store the same.
     unsafe fn store<V: Copy>(self, address: *mut V, value: V);
     /// Reads the block's shared memory as an array of `V`.
     ///

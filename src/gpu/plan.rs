@@ -252,6 +252,13 @@ mod tests {
     }
 
     #[test]
+    fn no_kernel_gets_more_than_it_can_count() {
+        let long_sums = PLANNER.product(&dense::<f32>([2, 2, 1 << 31], 1000));
+        assert!(!matches!(long_sums, Batched(BatchedPath::Direct { .. }) | Tensor(_)));
+        assert!(!matches!(PLANNER.product(&dense::<f64>([1, 1, 128], 1 << 31)), Vector(_)));
+    }
+
+    #[test]
     fn a_gpu_gets_only_kernels_that_it_runs() {
         for capability in [(7, 5), (8, 0), (8, 9), (12, 0)] {
             let planner = Planner { limits: Limits { capability, ..H100 }, ..PLANNER };

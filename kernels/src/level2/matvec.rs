@@ -46,7 +46,7 @@ impl<T: Scalar, const TURNS: usize> MatVec<T, TURNS> {
             members: [a, b, c].map(Members::new),
             is_batch: ![a, b, c].iter().all(Mat::is_single),
             count: c.count(),
-            blocks: a.rows().div_ceil(split.height as usize) as u32,
+            blocks: a.rows().div_ceil(split.height as usize).try_into().unwrap_or(u32::MAX),
             is_in_place: b.origin == c.origin,
         }
     }

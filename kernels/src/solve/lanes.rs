@@ -44,7 +44,7 @@ impl<T: Scalar> Lanes<T> {
             && Packet::fits(a.origin)
             && (down as usize | order as usize).is_multiple_of(width);
 
-        // SAFETY: only the triangle is read, and a barrier follows each strip's writes.
+        // SAFETY: only A's square is read, and a barrier follows each strip's writes.
         unsafe {
             let mut strip = 0;
             while strip < order {

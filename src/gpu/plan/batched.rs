@@ -30,10 +30,10 @@ pub enum BatchedPath {
     Staged(Tiling),
 }
 
-/// The path straight from global memory, if a block covers a whole C.
+/// The path straight from global memory, if a block covers a whole C. It counts terms in 32 bits.
 pub fn direct<T: Scalar>(work: &Work) -> Option<Timed<BatchedPath>> {
     let &Work { shape: [m, n, k], transposed, factors: [a, _], .. } = work;
-    (m * n <= DIRECT_ELEMENTS).then(|| Timed {
+    (m * n <= DIRECT_ELEMENTS && k <= i32::MAX as usize).then(|| Timed {
         time: profiles::DIRECT.time::<T>(work, a.is_row_major()),
         path: BatchedPath::Direct { transposed, long: k > 4 },
     })

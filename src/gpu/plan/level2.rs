@@ -86,19 +86,25 @@ pub fn in_place(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
 /// For dense matrices, if they multiply vectors.
 pub fn dense<T: Scalar>(work: &Work, limits: &Limits) -> Option<Timed<VectorPath>> {
     let &Work { shape: [rows, cols, len], factors: [a, _], .. } = work;
-    (cols == 1).then(|| {
-        let split @ Split { height, slices } = split(&a, size_of::<T>(), limits);
-        // Each thread has a sum of its own.
-        let threads = rows.next_multiple_of(height as usize) * slices as usize;
-        let shape = [threads, 1, len.div_ceil(slices as usize)];
-        let time = profiles::MATVEC.time::<T>(&Work { shape, ..*work }, false);
-        // A block reads each column's own cache line, however few rows it takes from that.
-        let blocks = rows.div_ceil(height as usize) * work.count;
-        let step = if a.is_row_major() { 0 } else { a.cols.stride.unsigned_abs() * size_of::<T>() };
-        let lines = len as f32 * step.min(LINE_BYTES) as f32 / LINE_BYTES as f32;
-        let in_cache = blocks.div_ceil(limits.multiprocessors as usize) as f32 * lines / LINE_RATE;
-        Timed { time: time.max(in_cache), path: in_rows(&a, split) }
-    })
+    if cols != 1 {
+        return None;
+    }
+    let split @ Split { height, slices } = split(&a, size_of::<T>(), limits);
+    let blocks = rows.div_ceil(height as usize) * work.count;
+    // Each thread has a sum of its own.
+    let threads = rows.next_multiple_of(height as usize) * slices as usize;
+    let shape = [threads, 1, len.div_ceil(slices as usize)];
+    let time = profiles::MATVEC.time::<T>(&Work { shape, ..*work }, false);
+    // A block reads each column's own cache line, however few rows it takes from that.
+    let step = if a.is_row_major() {
+        0
+    } else {
+        a.cols.stride.unsigned_abs().saturating_mul(size_of::<T>())
+    };
+    let lines = len as f32 * step.min(LINE_BYTES) as f32 / LINE_BYTES as f32;
+    let in_cache = blocks.div_ceil(limits.multiprocessors as usize) as f32 * lines / LINE_RATE;
+    (blocks <= i32::MAX as usize)
+        .then(|| Timed { time: time.max(in_cache), path: in_rows(&a, split) })
 }
 
 /// For a column times a row added to `c`, unless cuBLAS is faster. `is_ger` says whether the

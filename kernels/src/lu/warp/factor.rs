@@ -59,7 +59,7 @@ impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
                 tags[0]
             };
         }
-        // SAFETY: each place has one writer, and nothing has read it.
+        // SAFETY: each place has one writer, and any other thread read it before the last barrier.
         unsafe {
             if self.row(0) == 0 {
                 self.thread.store_shared(self.steps_at(strip), tags);
