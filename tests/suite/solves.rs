@@ -8,6 +8,7 @@ use crate::harness::{each_type, ensure, tests};
 use crate::routines;
 
 /// Order, right-hand sides and count: each side of the edges of pieces, strips, panels and rounds.
+/// A count over 100 is to fill an H100, and shrinks with the device.
 const SHAPES: [[usize; 3]; 15] = [
     [3, 3, 400],
     [7, 600, 2],
@@ -32,7 +33,10 @@ pub fn register(suite: &mut Suite) {
         for routine in routines::all::<T>().into_iter().filter(|it| names.contains(&it.name)) {
             let name = format!("solves::edges::{}::{type_name}", routine.name);
             suite.add_on(has_own_kernels, &name, move |test| {
+                let device = test.blas().device().expect("the handle is on a GPU");
+                let units = device.properties().multiprocessors as usize;
                 SHAPES.iter().try_for_each(|&[order, cols, count]| {
+                    let count = if count > 100 { (count * units).div_ceil(132) } else { count };
                     let is_right = routine.name.contains("right");
                     let dims = if is_right { [cols, order, order] } else { [order, cols, order] };
                     // The shape picks the seed, and with it the layouts and the values.
