@@ -159,7 +159,15 @@ mod tests {
 
     use super::*;
     use crate::op::Place;
-    use crate::{Blas, Complex64};
+    use crate::{Complex64, cpu};
+
+    /// In one type and on one engine, as these tests compile again whatever they reach.
+    fn execute(op: &mut Op<'_, Complex64>) {
+        if op.simplify() {
+            // SAFETY: the tests' operands are live host memory.
+            unsafe { cpu::Run::run(op) }.unwrap();
+        }
+    }
 
     /// Operations of every structure on three matrices of `order` by `other` or less at `start`.
     fn operations(
@@ -205,14 +213,17 @@ mod tests {
     #[test]
     fn the_halves_of_a_solve_take_a_coefficient_that_the_host_does_not_know() {
         for (alpha, corner, expected) in [(3.0, 4.0, [3.0, 1.5]), (0.0, f64::NAN, [0.0; 2])] {
-            let (mut a, mut b) = ([2.0, 1.0, 0.0, corner], [2.0, 3.0, 2.0, 3.0]);
+            let [mut a, mut b] =
+                [[2.0, 1.0, 0.0, corner], [2.0, 3.0, 2.0, 3.0]].map(|it| it.map(Complex64::from));
+            let (alpha, expected) = (Complex64::from(alpha), expected.map(Complex64::from));
             let [a_dense, b_dense] = [&mut a, &mut b].map(|elements| Operand {
                 mat: Mat::new(elements.as_mut_ptr(), Layout::column_major(2, 2, 1)),
                 place: Place::HOST,
                 name: "",
                 rank: 2,
             });
-            let value = Coefficient { numerator: &raw const alpha, ..Coefficient::new(1.0) };
+            let value =
+                Coefficient { numerator: &raw const alpha, ..Coefficient::new(Complex64::ONE) };
             let op = Triangular {
                 kind: TriangularKind::Solve,
                 alpha: Factor { value, ..Factor::ONE },
@@ -227,7 +238,7 @@ mod tests {
                 {
                     *factor = Factor::known(factor.value.known().unwrap_or(alpha));
                 }
-                Blas::cpu().execute(&mut part).unwrap();
+                execute(&mut part);
             }
             assert_eq!(b, [expected; 2].as_flattened());
         }
@@ -241,7 +252,7 @@ mod tests {
                 let mut memory =
                     Vec::from_iter((0..3 * dims[0].max(dims[1]).pow(2) * count).map(integer));
                 let op = *operations(memory.as_mut_ptr(), dims, count).get(index)?;
-                cut(op).iter_mut().for_each(|part| Blas::cpu().execute(part).unwrap());
+                cut(op).iter_mut().for_each(execute);
                 Some(memory)
             };
             let halved = |op: Op<'static, _>| op.halves(count).filter(|it| it.len() > 1).unwrap();

@@ -76,15 +76,20 @@ pub fn run(options: &Options) -> Result<()> {
 fn publish(instance: &Instance, text: &str, ptxas: &Assembler, options: &Options) -> Result<()> {
     let readable = work_dir("text")?.join(format!("{}.ptx", instance.name));
     fs::write(&readable, text)?;
-    let registers = ptxas.check(&readable, instance.target)?;
 
     // Text is compared, not bytes, so a new version of the compressor changes no file.
     let path = module_path(instance);
     let old = fs::File::open(&path).and_then(|file| io::read_to_string(GzDecoder::new(file)));
-    if old.is_ok_and(|old| old == text) {
+    let is_fresh = old.is_ok_and(|old| old == text);
+    if options.check {
+        // ptxas accepted that text before it was stored.
+        ensure!(is_fresh, "its module is missing or stale; run `cargo xtask ptx`");
         return Ok(());
     }
-    ensure!(!options.check, "its module is missing or stale; run `cargo xtask ptx`");
+    let registers = ptxas.check(&readable, instance.target)?;
+    if is_fresh {
+        return Ok(());
+    }
     let mut encoder = GzEncoder::new(fs::File::create(path)?, Compression::best());
     encoder.write_all(text.as_bytes())?;
     encoder.finish()?;
