@@ -13,12 +13,14 @@ use crate::{Element, Result};
 
 /// Half of them are with the threads, and half with the link.
 const SLOTS: usize = 6;
+/// With an eighth of this, a copy of 3 MB takes 18% longer.
+const LEAST_LOAD_BYTES: usize = 1 << 20;
 /// Half of this takes a product of order 4096 up to 9% longer.
 const MOST_LOAD_BYTES: usize = 8 << 20;
-/// Up to this size the caller copies alone, at 11 GB/s: waking other threads can cost 300 µs.
-const ALONE_BYTES: usize = 6 << 20;
-/// A thread's share of a load.
-const SHARE_BYTES: usize = 512 << 10;
+/// Up to this size the caller copies alone, through its caches; from twice that, threads are faster.
+const ALONE_BYTES: usize = 512 << 10;
+/// A thread's share of a load; with twice this, copies of a few megabytes take 8% longer.
+const SHARE_BYTES: usize = 256 << 10;
 /// What a thread takes at a time.
 const JOB_BYTES: usize = 128 << 10;
 
@@ -54,7 +56,7 @@ impl Ferry {
     ) -> Result<Route<E>> {
         let whole = Region::whole(&device.layout);
         let bytes = whole.extent(&device.layout).len() * size_of::<E>();
-        let load_bytes = (bytes / 8).next_power_of_two().clamp(2 * SHARE_BYTES, MOST_LOAD_BYTES);
+        let load_bytes = (bytes / 8).next_power_of_two().clamp(LEAST_LOAD_BYTES, MOST_LOAD_BYTES);
         let loads = whole.cut(&device.layout, load_bytes / size_of::<E>());
         let fits = |load: &Region| load.extent(&device.layout).len() * size_of::<E>() <= load_bytes;
         assert!(loads.iter().all(fits), "a load is larger than its slot");
@@ -77,8 +79,13 @@ impl Ferry {
         // SAFETY: the caller's, and each step has its slot to itself.
         self.carry(
             route,
-            if route.is_alone { 1 } else { SLOTS / 2 },
-            |it| unsafe { Ok(it.copy(route.host, it.pinned())) },
+            |it| unsafe {
+                let (host, pinned) = (route.host, it.pinned());
+                Ok(match route.is_alone {
+                    true => it.start(move |part| part.copy(host, pinned, false)),
+                    false => it.start(move |part| part.send(host, pinned)),
+                })
+            },
             |it| unsafe { it.enqueue(stream, it.slot.address(), it.on_device()) },
         )
     }
@@ -95,23 +102,22 @@ impl Ferry {
     ) -> Result<()> {
         self.carry(
             route,
-            SLOTS / 2,
             // SAFETY: the caller's, and each step has its slot to itself.
             |it| unsafe { it.enqueue(stream, it.on_device(), it.slot.address()) },
             |it| {
                 *has_written = true;
+                let (host, pinned, is_large) = (route.host, it.pinned(), route.loads.len() > SLOTS);
                 // SAFETY: as above.
-                Ok(unsafe { it.copy(it.pinned(), route.host) })
+                Ok(it.start(move |part| unsafe { part.copy(pinned, host, is_large) }))
             },
         )
     }
 
     /// Starts both steps for each load, each once the one before it in its slot is done. The first step
-    /// is `lead` loads ahead.
+    /// is half of the slots ahead.
     fn carry<E: Element>(
         &self,
         route: &Route<E>,
-        lead: usize,
         mut fill: impl FnMut(Passage<E>) -> Result<Jobs>,
         mut empty: impl FnMut(Passage<E>) -> Result<Jobs>,
     ) -> Result<()> {
@@ -123,6 +129,7 @@ impl Ferry {
             slot.wait_until_idle()?;
             step(Passage { route, load, slot }).map(|started| *jobs = started)
         };
+        let lead = SLOTS / 2;
         (0..route.loads.len() + lead).try_for_each(|index| {
             start(index.wrapping_sub(lead), &mut empty).and_then(|()| start(index, &mut fill))
         })
@@ -164,22 +171,13 @@ impl<E: Element> Passage<'_, E> {
         Uses::from_iter([(self.slot, Intent::Write)]).order(stream, copy).map(|()| Jobs::default())
     }
 
-    /// Starts the copy on the host.
-    ///
-    /// # Safety
-    /// The two are the route's host side and [`Self::pinned`], and nothing else uses the load in
-    /// either until the result is dropped.
-    unsafe fn copy(&self, from: Mat<E>, to: Mat<E>) -> Jobs {
-        let bypasses_caches = self.route.loads.len() > SLOTS;
+    /// Starts to `copy` each of some disjoint parts of the load, and is done when the result is dropped.
+    fn start(&self, copy: impl Fn(&Region) + Send + Sync + 'static) -> Jobs {
         if self.route.is_alone {
-            // SAFETY: the caller's.
-            unsafe { self.load.copy(from, to, bypasses_caches) };
+            copy(self.load);
             return Jobs::default();
         }
         let jobs = self.load.cut(&self.route.device.layout, JOB_BYTES / size_of::<E>());
-        // SAFETY: the caller's; the jobs are disjoint, and are waited for.
-        Jobs::start(jobs.len(), self.bytes().div_ceil(SHARE_BYTES), move |index| unsafe {
-            jobs[index].copy(from, to, bypasses_caches);
-        })
+        Jobs::start(jobs.len(), self.bytes().div_ceil(SHARE_BYTES), move |index| copy(&jobs[index]))
     }
 }

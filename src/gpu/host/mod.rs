@@ -7,8 +7,8 @@
 mod copiers;
 mod ferry;
 mod region;
+mod runs;
 mod staging;
-mod streaming;
 mod tiles;
 
 pub(super) use ferry::Ferry;

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ferroblas_kernels::{Layout, Mat, Storage};
 
-use super::streaming;
+use super::runs;
 use crate::{Element, cpu};
 
-/// The shortest column that is worth a streaming copy.
-const LONG_RUN_BYTES: usize = 4096;
+/// What is gathered at a time, in the nearest cache.
+const GATHERED_BYTES: usize = 32 << 10;
 /// So many are copied one by one in the time that choosing a better way takes.
 const FEW_ELEMENTS: usize = 64;
 
@@ -90,50 +90,109 @@ impl Region {
     /// # Safety
     /// They are host memory in both, which have one shape and do not overlap.
     pub unsafe fn copy<E: Element>(&self, from: Mat<E>, to: Mat<E>, bypasses_caches: bool) {
-        let layouts = [from.layout, to.layout];
-        let has_runs = layouts.iter().all(|layout| layout.rows.steps_by(1));
         let is_dense = to.layout.storage() == Storage::Dense;
-        let is_one_run = has_runs
-            && is_dense
-            && layouts.iter().all(|layout| layout.cols.steps_by(self.rows.len() as isize));
-        let columns = || self.cols.clone().map(|col| (self.stored_rows(&to.layout, col), col));
-        for index in self.matrices.clone() {
-            // SAFETY: a list of host matrices is on the host.
-            let member = |mat: &Mat<E>| mat.member(index, |entry| unsafe { *entry });
-            let (from, to) = (member(&from), member(&to));
-            // SAFETY: the caller's; each run and each block is wholly stored.
-            unsafe {
-                let copy_run = |row: usize, col: usize, len: usize| {
-                    let (from, to, bytes) =
-                        (from.at(row, col), to.at(row, col), len * size_of::<E>());
-                    match bypasses_caches && bytes >= LONG_RUN_BYTES {
-                        true => streaming::copy(from.cast(), to.cast(), bytes),
-                        false => to.cast::<u8>().copy_from_nonoverlapping(from.cast(), bytes),
+        let layouts = [from.layout, to.layout];
+        let columns = self.cols.clone().map(|col| (self.stored_rows(&to.layout, col), col));
+        let starts = |row, col| layouts.map(|it| it.cols.offset(col) + row as isize);
+        // SAFETY: the caller's; each run and each block is wholly stored.
+        unsafe {
+            if !layouts.iter().all(|layout| layout.rows.steps_by(1)) {
+                let is_block = is_dense && self.rows.len() * self.cols.len() > FEW_ELEMENTS;
+                let block = |mat: Mat<E>| mat.block(self.rows.clone(), self.cols.clone());
+                for [from, to] in self.members([from, to]) {
+                    if is_block {
+                        cpu::copy(block(from), block(to));
+                        continue;
                     }
-                };
-                if is_one_run {
-                    copy_run(self.rows.start, self.cols.start, self.rows.len() * self.cols.len());
-                } else if has_runs {
-                    columns().for_each(|(rows, col)| copy_run(rows.start, col, rows.len()));
-                } else if is_dense && self.rows.len() * self.cols.len() > FEW_ELEMENTS {
-                    let block = |mat: Mat<E>| mat.block(self.rows.clone(), self.cols.clone());
-                    cpu::copy(block(from), block(to));
-                } else {
-                    for (rows, col) in columns() {
+                    for (rows, col) in columns.clone() {
                         rows.for_each(|row| *to.at(row, col) = *from.at(row, col));
                     }
                 }
+            } else if is_dense {
+                let (rows, cols) = (self.rows.len(), self.cols.len());
+                let is_one_run = layouts.iter().all(|layout| layout.cols.steps_by(rows as isize));
+                let (len, count) = if is_one_run { (rows * cols, 1) } else { (rows, cols) };
+                let first = starts(self.rows.start, self.cols.start);
+                let run = |col| ([0, 1].map(|it| first[it] + col * layouts[it].cols.stride), len);
+                self.copy_runs([from, to], (0..count as isize).map(run), bypasses_caches);
+            } else {
+                let runs = columns.map(|(rows, col)| (starts(rows.start, col), rows.len()));
+                self.copy_runs([from, to], runs, bypasses_caches);
             }
         }
+    }
+
+    /// As [`Self::copy`], for the link to read next, which is slow on what is in a core's cache: 680 µs
+    /// against 280 for 9 MB.
+    ///
+    /// # Safety
+    /// As for that, and all of the [extent](Self::extent) in `to` may be written.
+    pub unsafe fn send<E: Element>(&self, from: Mat<E>, to: Mat<E>) {
+        let (layout, size) = (&to.layout, size_of::<E>());
+        let longest = self.rows.len().min(layout.below.saturating_add(layout.above));
+        // SAFETY: the caller's, and the buffer holds each part's extent.
+        unsafe {
+            if from.layout.rows.steps_by(1) && longest * size >= runs::LONG_BYTES {
+                return self.copy(from, to, true);
+            }
+            let mut buffer = vec![E::ZERO; self.extent(layout).len().min(GATHERED_BYTES / size)];
+            for part in self.cut(layout, GATHERED_BYTES / size) {
+                let (extent, start) = (part.extent(layout), buffer.as_mut_ptr());
+                part.copy(from, Mat { origin: start.wrapping_offset(-extent.start), ..to }, false);
+                let place = to.origin.wrapping_offset(extent.start);
+                runs::copy(start.cast(), place.cast(), extent.len() * size, true);
+            }
+        }
+    }
+
+    /// Copies `runs` of each matrix: their starts in the two, and their length.
+    #[inline(never)]
+    unsafe fn copy_runs<E: Element>(
+        &self,
+        mats: [Mat<E>; 2],
+        runs: impl Iterator<Item = ([isize; 2], usize)> + Clone,
+        bypasses_caches: bool,
+    ) {
+        // SAFETY: the caller's.
+        unsafe {
+            for mats in self.members(mats) {
+                for (starts, len) in runs.clone() {
+                    let [from, to] = [0, 1].map(|it| mats[it].origin.wrapping_offset(starts[it]));
+                    runs::copy(from.cast(), to.cast(), len * size_of::<E>(), bypasses_caches);
+                }
+            }
+        }
+    }
+
+    /// Its matrices in both batches, whose lists have to be on the host.
+    #[inline(always)]
+    unsafe fn members<E: Element>(&self, mats: [Mat<E>; 2]) -> impl Iterator<Item = [Mat<E>; 2]> {
+        // SAFETY: the caller's.
+        let member = |mat: &Mat<E>, index| mat.member(index, |entry| unsafe { *entry });
+        self.matrices.clone().map(move |index| [member(&mats[0], index), member(&mats[1], index)])
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use ferroblas_kernels::Structure;
+    use ferroblas_kernels::{Axis, Structure};
 
     use super::*;
     use crate::op::Compact;
+
+    #[test]
+    fn short_columns_are_sent_without_their_padding() {
+        let compact = Layout::column_major(3, GATHERED_BYTES / 5, 1);
+        let padded = Layout { cols: Axis::new(compact.cols.len, 4), ..compact };
+        let mut source = Vec::from_iter(0..4 * compact.cols.len as u32);
+        let mut sent = vec![0; 3 * compact.cols.len];
+        let (from, to) =
+            (Mat::new(source.as_mut_ptr(), padded), Mat::new(sent.as_mut_ptr(), compact));
+        // SAFETY: each vector has its layout.
+        unsafe { Region::whole(&compact).send(from, to) };
+        source.retain(|index| index % 4 < 3);
+        assert_eq!(sent, source);
+    }
 
     #[test]
     fn the_parts_hold_each_stored_element_once_and_in_order() {
@@ -174,7 +233,7 @@ mod tests {
                 end = extent.end;
                 for job in part.cut(&layout, most.div_ceil(3)) {
                     // SAFETY: both vectors have the layout.
-                    unsafe { job.copy(at(&mut source), at(&mut alone), true) };
+                    unsafe { job.send(at(&mut source), at(&mut alone)) };
                 }
                 for index in extent.map(|offset| (offset + origin as isize) as usize) {
                     copied[index] += alone[index];
