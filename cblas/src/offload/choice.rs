@@ -19,8 +19,8 @@ const THREAD_COPY_RATE: f64 = 8e9;
 /// Bytes a second that any number of threads copy over PCIe 4. PCIe 5 gave 42e9.
 const BUS_RATE: f64 = 25e9;
 /// The fewest seconds that a call has to save. Starting CUDA takes about half a second, which
-/// only many calls repay. With 10 ms, one random call in six was slower than in NVBLAS.
-const LEAST_SAVING: f64 = 0.002;
+/// only many calls repay. With 2 ms, random calls of orders up to 3000 took 1.4 times as long.
+const LEAST_SAVING: f64 = 0.0005;
 
 /// The kinds of Level 3 routine, each a product of an m×k A and a k×n B into C.
 #[derive(Clone, Copy, Debug)]
@@ -121,8 +121,8 @@ mod tests {
         fn check<T: Scalar>() {
             for routine in [General, OntoTriangle, Square, Triangular] {
                 assert!(repays::<T>(routine, [4096; 3], 16, H100), "{routine:?}");
-                assert!(!repays::<T>(routine, [512; 3], 16, H100), "{routine:?}");
-                assert!(!repays::<T>(routine, [256; 3], 1, H100), "{routine:?}");
+                assert!(!repays::<T>(routine, [320; 3], 16, H100), "{routine:?}");
+                assert!(!repays::<T>(routine, [160; 3], 1, H100), "{routine:?}");
             }
         }
         check::<f32>();
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_rank_with_one_thread_offloads_sooner() {
-        let update = [800, 800, 256];
+        let update = [600, 600, 256];
         assert!(repays::<f64>(General, update, 1, H100));
         assert!(!repays::<f64>(General, update, 16, H100));
     }
