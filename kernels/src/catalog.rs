@@ -11,7 +11,7 @@ use crate::map::{
 };
 use crate::reduce::{AbsoluteSum, Dot, EuclideanNorm, Reduce, Search};
 use crate::solve::{Columns, Lanes, Permutation, Permute, Strips};
-use crate::{Element, Kernel, Scalar, lu, tensor};
+use crate::{Element, Kernel, Scalar, lu, shallow, tensor};
 
 /// Something to do with each instance.
 pub trait Visitor {
@@ -81,6 +81,8 @@ fn scalar<T: Scalar>(visitor: &mut impl Visitor) {
     visitor.visit::<Strips<T, 1>>();
     visitor.visit::<Strips<T, 2>>();
     lu::for_each::<T>(visitor);
+    visitor.visit::<shallow::Narrow<T>>();
+    visitor.visit::<shallow::Wide<T>>();
     visitor.visit::<Direct<T, 4>>();
     visitor.visit::<Direct<T, 8>>();
     visitor.visit::<Gemm<T, 1, 1>>();

@@ -29,13 +29,14 @@ mod product;
 pub mod reduce;
 mod run;
 mod scalar;
+pub mod shallow;
 pub mod solve;
 pub mod split;
 pub mod tensor;
 mod thread;
 
 pub use coefficient::Coefficient;
-use cover::Cover;
+use cover::{Cover, Share};
 pub use kernel::{Geometry, Kernel, Limits, Target};
 pub use layout::{Axis, Layout, Storage, Structure};
 pub use mat::Mat;

@@ -10,6 +10,7 @@ mod lu;
 mod map;
 mod padded;
 mod recall;
+mod shallow;
 mod solve;
 pub mod split;
 mod tensor;
@@ -23,15 +24,13 @@ use ferroblas_kernels::{Coefficient, Limits, Mat, Product, Storage, Structure};
 pub use level2::VectorPath;
 pub use lu::{FactorPath, LuKernel};
 pub use padded::{PADDING, is_padded};
+pub use shallow::ShallowPath;
 pub use tensor::TensorPath;
 
 use crate::Scalar;
 use crate::op::TriangularKind;
 pub(super) use solve::{SolvePath, Whole};
 
-/// The share of cuBLAS's estimated time that the tensor cores have to be under. At ties they have
-/// taken 1.6 times as long.
-const CAUTION: f32 = 0.96;
 /// The order up to which cuBLAS's trmm is too short to gain from a copy.
 const TRMM_IN_PLACE_ORDER: usize = 64;
 /// Up to this size of an output that is touched once, our shorter launch counts for more than
@@ -39,10 +38,10 @@ const TRMM_IN_PLACE_ORDER: usize = 64;
 const SHORT_CALL_BYTES: usize = 12 << 20;
 /// The unit in which memory is read and written.
 const SECTOR_BYTES: usize = 32;
-/// The unit in which it is cached.
-const LINE_BYTES: usize = 128;
 /// A multiprocessor's share of the most data that stays in the second-level cache.
 const CACHED_BYTES: usize = 256 << 10;
+/// The shared memory that the driver keeps for each block.
+const RESERVED_BYTES: u32 = 1 << 10;
 /// The most memory that a product takes for copies.
 const WORKSPACE_BYTES: usize = 1 << 30;
 
@@ -61,6 +60,8 @@ pub(super) enum ProductPath {
     Split,
     /// A kernel for batches of small matrices.
     Batched(BatchedPath),
+    /// The kernel for short sums.
+    Shallow(ShallowPath),
     /// The kernel for the double-precision tensor cores.
     Tensor(TensorPath),
     /// cuBLAS, on copies that suit its fastest kernel.
@@ -78,6 +79,8 @@ pub(super) enum TriangularPath {
     Vector(VectorPath),
     /// A solve with one vector.
     Wavefront,
+    /// A product with a small triangle.
+    Shallow(ShallowPath),
     /// A product on the half-precision tensor cores.
     Split,
     /// A product on the double-precision tensor cores.
@@ -129,12 +132,12 @@ impl Planner {
         let (work, limits) = (Work::of(product, &self.limits), &self.limits);
         let time = estimate::in_cublas(product, &work);
         let mut best = Timed { time, path: ProductPath::Cublas };
+        best.consider(shallow::choose(product, &work, limits), ProductPath::Shallow);
         if [&product.a, &product.c].into_iter().all(is_dense) {
             best.consider(batched::direct::<T>(&work), ProductPath::Batched);
             best.consider(level2::dense::<T>(&work, limits), ProductPath::Vector);
-            best.consider(batched::staged(product, &work, limits, best.time), ProductPath::Batched);
+            best.consider(batched::staged(product, &work, limits), ProductPath::Batched);
         }
-        best.time = best.time.min(CAUTION * time);
         best.consider(tensor::choose(product, limits, best.time), ProductPath::Tensor);
         best.path
     }
@@ -158,10 +161,12 @@ impl Planner {
             TriangularKind::Multiply => {
                 let [zero, one] = [T::ZERO, T::ONE].map(Coefficient::new);
                 let product = Product::new(one, *a, *b, zero, *b);
-                // The kernel reads a copy of B.
-                let can_copy = estimate::bytes(b) <= WORKSPACE_BYTES as f32;
-                match can_copy.then(|| self.fastest(&product)) {
-                    Some(ProductPath::Tensor(path)) => TriangularPath::Tensor(path),
+                match self.fastest(&product) {
+                    ProductPath::Shallow(path) => TriangularPath::Shallow(path),
+                    // This kernel reads a copy of B.
+                    ProductPath::Tensor(path) if estimate::bytes(b) <= WORKSPACE_BYTES as f32 => {
+                        TriangularPath::Tensor(path)
+                    }
                     _ => TriangularPath::Cublas,
                 }
             }
@@ -215,7 +220,7 @@ mod tests {
 
     use ferroblas_kernels::Layout;
 
-    use super::ProductPath::{Batched, Cublas, Tensor, Vector};
+    use super::ProductPath::{Batched, Cublas, Shallow, Tensor, Vector};
     use super::*;
 
     pub const H100: Limits =
@@ -239,6 +244,8 @@ mod tests {
         assert!(matches!(path([900, 1, 1100], 1), Vector(_)));
         assert!(matches!(path([1, 900, 1100], 1), Vector(_)));
         assert!(matches!(path([6, 1, 2000], 100), Vector(_)));
+        assert_eq!(path([20, 30, 5], 1), Shallow(ShallowPath::Narrow));
+        assert_eq!(path([5_000_000, 1, 2], 1), Shallow(ShallowPath::Wide));
         assert!(matches!(path([200; 3], 1), Tensor(path) if path.tiling.slices == 1));
         assert!(matches!(path([10, 12, 3_000_000], 1), Tensor(path) if path.tiling.slices > 100));
         assert_eq!([path([3000; 3], 1), path([256; 3], 1000)], [Cublas, Cublas]);
@@ -249,6 +256,11 @@ mod tests {
         let plain = dense::<crate::Complex64>([9000, 1, 9000], 1);
         assert_eq!(PLANNER.product(&plain), Cublas);
         assert_ne!(PLANNER.product(&Product { a: plain.a.conj(), ..plain }), Cublas);
+    }
+
+    #[test]
+    fn cublas_gets_no_batch_of_a_few_long_sums() {
+        assert!(matches!(PLANNER.product(&dense::<f64>([1, 1, 4_000_000], 2)), Tensor(_)));
     }
 
     #[test]

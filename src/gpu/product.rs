@@ -3,9 +3,10 @@
 use std::any::Any;
 
 use ferroblas_kernels::batched::{Direct, Gemm, Micro};
+use ferroblas_kernels::shallow::{Narrow, Wide};
 use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
 
-use super::plan::{BatchedPath, ProductPath};
+use super::plan::{BatchedPath, ProductPath, ShallowPath};
 use super::{Call, cublas};
 use crate::op::Compact;
 use crate::{Result, Scalar};
@@ -16,11 +17,23 @@ impl Call<'_> {
         match self.plan().product(&product) {
             ProductPath::Split => self.multiply_split(product),
             ProductPath::Batched(path) => self.multiply_batch(product, path),
+            ProductPath::Shallow(path) => self.multiply_shallow(product, path),
             ProductPath::Tensor(path) => self.multiply_on_tensor_cores(product, path),
             ProductPath::Padded => self.multiply_padded(product),
             ProductPath::Vector(path) => self.multiply_vector(product, path),
             ProductPath::Outer(split) => self.add_outer_product(product, split),
             ProductPath::Cublas => self.multiply_in_cublas(&product),
+        }
+    }
+
+    pub(super) fn multiply_shallow<T: Scalar>(
+        &self,
+        product: Product<T>,
+        path: ShallowPath,
+    ) -> Result<()> {
+        match path {
+            ShallowPath::Narrow => self.launch(&Narrow::new(product)),
+            ShallowPath::Wide => self.launch(&Wide::new(product)),
         }
     }
 

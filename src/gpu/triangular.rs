@@ -21,13 +21,13 @@ impl Call<'_> {
             self.triangular(kind, one, a, b)?;
             return self.rescale(alpha, b);
         };
+        let in_place = || Product::new(alpha, a, b, Coefficient::new(T::ZERO), b);
         match self.plan().triangular(kind, &a, &b) {
             TriangularPath::Cublas => cublas::triangular::apply(self, kind, known, a, b),
             TriangularPath::Vector(path) => self.multiply_vector_in_place(alpha, a, b, path),
             TriangularPath::Wavefront => self.solve_vector(known, a, b),
-            TriangularPath::Split => {
-                self.multiply_split(Product::new(alpha, a, b, Coefficient::new(T::ZERO), b))
-            }
+            TriangularPath::Shallow(path) => self.multiply_shallow(in_place(), path),
+            TriangularPath::Split => self.multiply_split(in_place()),
             TriangularPath::Tensor(path) => {
                 self.multiply_in_place_on_tensor_cores(alpha, a, b, path)
             }

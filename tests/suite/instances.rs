@@ -50,7 +50,7 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
         ("euclidean_norm", _) => vec![single("nrm2", [20_011, 1, 1])],
         ("search", _) => vec![single("amax", [20_011, 1, 1])],
 
-        ("matvec", [4]) => vec![single("gemv", [301, 1, 4]), square("hbmv", 301)],
+        ("matvec", [4]) => vec![square("trmv", 13), square("hbmv", 301)],
         ("matvec", _) => vec![single("gemv", [301, 1, 299]), square("hemv", 301)],
         ("outer", [1]) => vec![single("gerc", [130, 70, 1]), single("hpr", [130, 130, 1])],
         ("outer", _) => vec![single("her2", [130, 130, 1])],
@@ -60,14 +60,20 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
         ("triangle_matvec", _) => vec![square("hemv", (units << 16).isqrt() + 9)],
         ("wavefront", _) => vec![square("trsv", 301), square("tbsv", 301)],
 
-        ("direct", [4]) => gemm([3, 3, 3], 301),
-        ("direct", _) => gemm([5, 4, 19], 31),
-        ("gemm", [1, 1]) => {
-            [8, 16].map(|each| Call::batch("gemv_batched", [261, 1, 2], each * units)).into()
+        ("shallow", [1]) => vec![single("hemm", [5, 9, 5]), single("her2k", [9, 9, 3])],
+        ("shallow", _) => {
+            [vec![single("trmm", [3, 1501 * units, 3])], gemm([37, 15, 2], units)].concat()
         }
-        ("gemm", [2, 2]) => gemm([7, 7, 17], 64 * units),
-        ("gemm", [4, 4]) => gemm([9, 37, 5], units),
-        ("gemm", [8, 4]) => gemm([37, 7, 5], units),
+
+        ("direct", [4]) => gemm([3, 3, 3], 256 * units),
+        ("direct", _) => gemm([3, 3, 33], units),
+        ("gemm", [1, 1]) => {
+            let layout = Layout { nesting: Nesting::RowMajor, ..Layout::CONTIGUOUS };
+            vec![Call { layout, ..Call::batch("gemv_batched", [7, 1, 17], 256 * units) }]
+        }
+        ("gemm", [2, 2]) => gemm([7, 7, 19], 64 * units),
+        ("gemm", [4, 4]) => gemm([13, 37, 5], 16 * units),
+        ("gemm", [8, 4]) => gemm([37, 7, 17], units),
         ("addresses", _) => vec![Call::batch("getrf_batched", [3; 3], 301)],
 
         ("tensor_gemm", [1, 1]) => {
@@ -77,13 +83,13 @@ fn calls(Name { family, element, variant }: Name, units: usize) -> Vec<Call> {
                 single("her2k", [45; 3]),
             ]
         }
-        ("tensor_gemm", [1, 4]) => gemm([3, 93, 33], 2 * units),
-        ("tensor_gemm", [2, 2]) => gemm([21, 13, 33], 3 * units),
-        ("tensor_gemm", [3, 3]) => gemm([45, 45, 17], 3 * units),
-        ("tensor_gemm", [4, 1]) => gemm([125, 3, 33], units),
+        ("tensor_gemm", [1, 4]) => gemm([7, 93, 33], 2 * units),
+        ("tensor_gemm", [2, 2]) => gemm([21, 31, 33], 3 * units),
+        ("tensor_gemm", [3, 3]) => gemm([45, 93, 9], 3 * units),
+        ("tensor_gemm", [4, 1]) => gemm([125, 7, 33], units),
         ("tensor_gemm", [4, 2]) => gemm([125, 15, 13], 3 * units),
         ("tensor_gemm", [4, 4]) if element.is_complex() => gemm([125, 55, 9], units),
-        ("tensor_gemm", [4, 4]) => gemm([253, 31, 9], 2 * units),
+        ("tensor_gemm", [4, 4]) => gemm([125, 55, 5], 2 * units),
         ("sum_slices", _) => vec![single("gemm", [7, 5, 5001]), single("herk", [9, 9, 5001])],
 
         ("split_pack", _) => vec![single("gemm", [1001, 1003, 1000])],

@@ -43,6 +43,7 @@ pub struct Gemm<T, const M: usize, const N: usize> {
     stage: u32,
     c_start: u32,
     shared_bytes: u32,
+    blocks: usize,
 }
 
 /// A thread's sums, by column.
@@ -98,6 +99,7 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
             stage,
             c_start,
             shared_bytes: (c_start + group * c.pitch) * size_of::<T>() as u32,
+            blocks: tiling.blocks([c.mat.rows(), c.mat.cols()], c.mat.count()),
         }
     }
 
@@ -209,9 +211,7 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
     const TARGET: Target = Tiling::TARGET;
 
     fn geometry(&self, _: &Limits) -> Geometry {
-        let groups = self.c.mat.count().div_ceil(self.group as usize);
-        let blocks = groups * self.tiles[0] as usize * self.tiles[1] as usize;
-        Geometry { shared_bytes: self.shared_bytes, ..Geometry::new(blocks, self.threads) }
+        Geometry { shared_bytes: self.shared_bytes, ..Geometry::new(self.blocks, self.threads) }
     }
 
     #[inline(always)]

@@ -52,6 +52,12 @@ impl Tiling {
         self.tile[0].div_ceil(m) * self.tile[1].div_ceil(n)
     }
 
+    /// The blocks for `count` outputs of this shape, as the kernel sees them.
+    pub fn blocks(&self, [rows, cols]: [usize; 2], count: usize) -> usize {
+        let tiles = rows.div_ceil(self.tile[0] as usize) * cols.div_ceil(self.tile[1] as usize);
+        tiles * count.div_ceil((self.abreast * self.turns) as usize)
+    }
+
     /// Enough threads for the sums, and for the longest line of a tile.
     pub fn threads(&self) -> u32 {
         self.tile

@@ -84,8 +84,8 @@ impl<T: Scalar, const TURNS: usize> MatVec<T, TURNS> {
 
 impl<T: Scalar, const TURNS: usize> Kernel for MatVec<T, TURNS> {
     const NAME: Name = Name { family: "matvec", element: T::KIND, variant: &[TURNS] };
-    const MAX_THREADS: u32 = 512;
-    const MIN_BLOCKS: Option<u32> = Some(if TURNS * size_of::<T>() > 32 { 1 } else { 2 });
+    const MAX_THREADS: u32 = if TURNS * size_of::<T>() > 32 { 512 } else { 1024 };
+    const MIN_BLOCKS: Option<u32> = Some(1);
 
     fn geometry(&self, _: &Limits) -> Geometry {
         let Split { height, slices } = self.split;

@@ -15,7 +15,9 @@ mod wavefront;
 
 pub use matvec::MatVec;
 pub use operand::SHORT;
+pub(crate) use operand::{Window, grid, load_if};
 pub use outer::Outer;
+pub(crate) use tiles::Tiles;
 pub use triangle::TriangleMatVec;
 pub use wavefront::Wavefront;
 

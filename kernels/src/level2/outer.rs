@@ -45,9 +45,12 @@ impl<T: Scalar, const TERMS: usize> Outer<T, TERMS> {
         let Product { alpha, a, b, beta, c, .. } =
             if product.c.layout.is_row_major() { product.transposed() } else { product };
         let (structure, is_dense) = (c.layout.structure, c.layout.storage() == Storage::Dense);
-        let needed = if is_dense { c.rows().div_ceil(ROWS) } else { usize::MAX };
-        let down = needed.min(split.height as usize).next_power_of_two();
-        let across = (split.height * split.slices) as usize / down;
+        // The threads that a thin matrix has no use for one way go the other.
+        let useful = |len: usize| if is_dense { len.next_power_of_two() } else { usize::MAX };
+        let threads = (split.height * split.slices) as usize;
+        let slices = useful(c.cols().div_ceil(Self::COLS)).min(split.slices as usize);
+        let down = useful(c.rows().div_ceil(ROWS)).min(threads / slices);
+        let across = threads / down;
         let (height, width) = (down * ROWS, across * Self::COLS);
         let (tiles, blocks) = if is_dense {
             (Tiles::rectangle(c.rows().div_ceil(height), c.cols().div_ceil(width)), 1)
@@ -108,6 +111,9 @@ impl<T: Scalar, const TERMS: usize> Kernel for Outer<T, TERMS> {
         // SAFETY: the caller's.
         let (alpha, beta) = unsafe { (self.alpha.resolve(thread), self.beta.resolve(thread)) };
         let (c, [top, left]) = (&self.c, self.first(thread));
+        if left as usize >= c.cols {
+            return;
+        }
         let (down, across) = (1 << self.shifts[0], 1 << self.shifts[1]);
         let windows: [_; ROWS] =
             array::from_fn(|row| c.short_window(top + row as u32 * down, left));

@@ -5,7 +5,7 @@
 /// In a triangle, column `j` and the `j`-th from the end have `rows + 1` tiles between them, so
 /// such pairs are numbered as the columns of a rectangle are.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Tiles {
     /// `u64::MAX / period`, which divides by a multiplication.
     reciprocal: u64,

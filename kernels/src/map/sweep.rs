@@ -19,6 +19,8 @@ pub struct Sweep<R: Rule> {
     rule: R,
     operands: [Mat<R::Element>; 3],
     cover: Cover,
+    /// Whether the operands are the transposes of what is covered.
+    is_turned: bool,
 }
 
 impl<R: Rule> Sweep<R> {
@@ -29,19 +31,19 @@ impl<R: Rule> Sweep<R> {
     pub fn new(rule: R, operands: [Mat<R::Element>; 3]) -> Self {
         const { assert!(!R::WRITES_Y) };
         let [x, y, z] = &operands;
-        let is_turned = x.layout.is_row_major() || y.layout.is_row_major();
-        let width = if is_turned { Cover::THREADS / WARP } else { 1 };
-        Self {
-            rule,
-            operands,
-            cover: Cover::new([z.rows(), z.cols(), z.count()], Self::TURNS, width),
-        }
+        let reads_rows = x.layout.is_row_major() || y.layout.is_row_major();
+        let width = if reads_rows { Cover::THREADS / WARP } else { 1 };
+        let cover = Cover::new([z.rows(), z.cols(), z.count()], Self::TURNS, width);
+        let is_turned = cover.runs_down();
+        let operands = if is_turned { operands.map(Mat::t) } else { operands };
+        Self { rule, operands, cover, is_turned }
     }
 }
 
 impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
     const NAME: Name = Name { family: R::NAME, element: T::KIND, variant: &[3] };
     const MAX_THREADS: u32 = Cover::THREADS;
+    const MIN_BLOCKS: Option<u32> = if T::KIND.is_complex() { Some(4) } else { None };
 
     fn geometry(&self, _: &Limits) -> Geometry {
         self.cover.geometry()
@@ -50,22 +52,21 @@ impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
         let [x, y, z] = &self.operands;
-        let ([row, col, matrix], [down, across]) = (self.cover.first(thread), self.cover.step());
-        if matrix >= z.count() {
+        let share = self.cover.share(thread, &z.layout, self.is_turned);
+        if share.matrix >= z.count() {
             return;
         }
-        let is_mine: [_; MOST_TURNS] = array::from_fn(|turn| {
-            turn < Self::TURNS && z.layout.stores(row + turn * down, col + turn * across)
-        });
+        let is_mine: [_; MOST_TURNS] =
+            array::from_fn(|turn| (turn < Self::TURNS) & share.has(turn));
         // SAFETY: only stored elements are touched, and each belongs to one thread.
         unsafe {
-            let walk = |mat: &Mat<T>| mat.fetch(thread, matrix).walk([row, col], [down, across]);
-            let (x_at, y_at, z_at) = (walk(x), walk(y), walk(z));
+            let (x_at, y_at, z_at) =
+                (share.walk(thread, x), share.walk(thread, y), share.walk(thread, z));
             let values = self.rule.resolve(thread);
             let [reads_x, reads_y] = R::reads(values);
             let inputs: [_; MOST_TURNS] = array::from_fn(|turn| {
                 let load = |wanted, address| {
-                    if wanted && is_mine[turn] { thread.load(address) } else { T::ZERO }
+                    if wanted & is_mine[turn] { thread.load(address) } else { T::ZERO }
                 };
                 (load(reads_x, x_at(turn)), load(reads_y, y_at(turn)))
             });

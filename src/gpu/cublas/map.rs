@@ -67,8 +67,9 @@ pub fn scale<T: Scalar>(call: &Call, alpha: T, x: Mat<T>) -> Result<()> {
 
 /// `C ← diag(x)·A`.
 pub fn scale_rows<T: Scalar>(call: &Call, x: Mat<T>, a: Mat<T>, c: Mat<T>) -> Result<()> {
-    let (side, a, c) =
-        if prefers_transpose(&c.layout) { (RIGHT, a.t(), c.t()) } else { (LEFT, a, c) };
+    // dgmm is ten times as slow on one row as on one column.
+    let is_turned = prefers_transpose(&c.layout) || c.layout.is_row_major();
+    let (side, a, c) = if is_turned { (RIGHT, a.t(), c.t()) } else { (LEFT, a, c) };
     let ((m, n), x, a) = (c.layout.shape(), call.strided(&x)?, call.column_major(&a)?);
     call.with_column_major(&c, Role::Overwrite, |c| {
         // SAFETY: device operands whose sizes fit.

@@ -16,7 +16,7 @@ const BLOCK_BYTES: u32 = 12 << 10;
 /// Inputs larger than this are taken in chunks: at order 48 in f64, 1.15 whole and 1.22 in two.
 const WHOLE_BYTES: u32 = 36 << 10;
 /// A chunk's lines fill whole cache lines.
-const LINE_BYTES: u32 = super::LINE_BYTES as u32;
+const LINE_BYTES: u32 = 128;
 /// About how many rows and columns are added to a tile in shared memory.
 const PADDING: u32 = 8;
 
@@ -39,25 +39,29 @@ pub fn direct<T: Scalar>(work: &Work) -> Option<Timed<BatchedPath>> {
     })
 }
 
-/// The path through shared memory, if the device has it and it takes less than `time_to_beat`.
+/// The path through shared memory, if the device has it.
 pub fn staged<T: Scalar>(
     product: &Product<T>,
     work: &Work,
     device: &Limits,
-    time_to_beat: f32,
 ) -> Option<Timed<BatchedPath>> {
     let &Work { shape: [m, n, k], count, transposed, factors, .. } = work;
     let is_regular = !factors.iter().any(Layout::is_row_major)
         && [&product.a, &product.b, &product.c].into_iter().all(lies_in_packets);
-    let profile = if n == 1 { &profiles::STAGED_VECTORS } else { &profiles::STAGED };
-    let time = profile.time::<T>(work, !is_regular);
-    (time < time_to_beat && Tiling::TARGET.runs_on(device.capability)).then(|| {
-        // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
-        let flips = n == 1 && factors[0].is_row_major();
-        let shape = if flips { [n, m, k] } else { [m, n, k] };
-        let tiling = tiling::<T>(shape, count, transposed != flips, device);
-        Timed { time, path: BatchedPath::Staged(tiling) }
-    })
+    // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
+    let flips = n == 1 && factors[0].is_row_major();
+    let [rows, cols] = if flips { [n, m] } else { [m, n] };
+    let tiling = tiling::<T>([rows, cols, k], count, transposed != flips, device);
+    // A thread counts for all of its sums, also where a thin tile leaves it only copies to make.
+    let [down, across] = tiling.micro.shape();
+    let in_block = tiling.threads() * tiling.turns * down * across;
+    let work = work.as_sums(tiling.blocks([rows, cols], count) * in_block as usize, k);
+    let time = match n {
+        1 => profiles::STAGED_VECTORS.time::<T>(&work, flips),
+        _ => profiles::STAGED.time::<T>(&work, !is_regular),
+    };
+    let path = BatchedPath::Staged(tiling);
+    Tiling::TARGET.runs_on(device.capability).then_some(Timed { time, path })
 }
 
 fn tiling<T: Scalar>(
@@ -148,8 +152,7 @@ mod tests {
         {
             let kinds = [(1, false), (3, true), (1 << 20, false), (1 << 20, true)];
             for product in kinds.map(|(count, transposed)| product::<T>(shape, count, transposed)) {
-                let timed =
-                    staged(&product, &Work::of(&product, &AMPERE), &AMPERE, f32::INFINITY).unwrap();
+                let timed = staged(&product, &Work::of(&product, &AMPERE), &AMPERE).unwrap();
                 let BatchedPath::Staged(tiling) = timed.path else { panic!("it is not staged") };
                 let geometry = match tiling.micro {
                     Micro::M1N1 => Gemm::<T, 1, 1>::new(product, tiling).geometry(&AMPERE),

@@ -33,7 +33,7 @@ struct Rates {
     /// Nanoseconds from one term of a sum to the next.
     step: f32,
     /// The rows and columns of C are rounded up to a multiple of this power of two. A vector stays
-    /// one, and so does a single sum.
+    /// one.
     tile: u8,
     /// What else a sum costs, in terms.
     overhead: u8,
@@ -74,6 +74,11 @@ impl Work {
             speed: device.multiprocessors as f32 / profiles::MULTIPROCESSORS,
         }
     }
+
+    /// The same data, for a kernel that makes so many sums of so many terms in all.
+    pub fn as_sums(&self, sums: usize, terms: usize) -> Self {
+        Self { shape: [sums, 1, terms], count: 1, ..*self }
+    }
 }
 
 impl Profile {
@@ -87,11 +92,7 @@ impl Profile {
         };
         let (rates, [m, n, k]) = (&self.rows[row], work.shape);
         let padded = |len: usize| ((len - 1) | usize::from(rates.tile - 1)) as f32 + 1.0;
-        let sums = match (m, n, work.count) {
-            (1, 1, 1) => 1.0,
-            (_, 1, count) => count as f32 * padded(m),
-            (_, _, count) => count as f32 * padded(m) * padded(n),
-        };
+        let sums = work.count as f32 * padded(m) * if n == 1 { 1.0 } else { padded(n) };
         let terms = sums * (k as f32 + f32::from(rates.overhead));
         let slowdown = 1e-6 / work.speed * if is_irregular { rates.irregular } else { 1.0 };
         let limits = [
@@ -107,10 +108,17 @@ impl Profile {
 #[inline]
 pub fn in_cublas<T: Scalar>(product: &Product<T>, work: &Work) -> f32 {
     let Product { alpha, a, b, beta, c, plus_mirror } = product;
-    let profile = match [a, c].map(|mat| mat.layout.storage() == Storage::Dense) {
-        [true, true] if c.cols() == 1 => &profiles::GEMV,
-        [true, true] if !c.is_single() => &profiles::GEMM_BATCHED,
-        [true, true] => &profiles::GEMM,
+    let are_dense = [a, c].map(|mat| mat.layout.storage() == Storage::Dense);
+    let is_gemv = are_dense == [true; 2] && work.shape[1] == 1;
+    let is_irregular = match is_gemv {
+        true => work.factors[0].is_row_major(),
+        false => !(lies_in_packets(a) && lies_in_packets(b)),
+    };
+    let profile = match are_dense {
+        _ if is_gemv && c.is_single() => &profiles::GEMV,
+        _ if is_gemv => &profiles::GEMV_BATCHED,
+        [true, true] if c.is_single() => &profiles::GEMM,
+        [true, true] => &profiles::GEMM_BATCHED,
         _ if *plus_mirror => &profiles::SYR2K,
         _ if a.cols() <= SHORT_SUM => &profiles::SHORT_TRIANGLE,
         [true, false] => &profiles::SYRK,
@@ -120,7 +128,7 @@ pub fn in_cublas<T: Scalar>(product: &Product<T>, work: &Work) -> f32 {
     let rate = PASS_RATE * work.speed;
     let pass = |mat, is_needed| if is_needed { PASS + bytes(mat) / rate } else { 0.0 };
     let needs_copy = |mat: &Mat<T>| mat.rows().min(mat.cols()) > 1 && !is_addressable(&mat.layout);
-    profile.time::<T>(work, !(lies_in_packets(a) && lies_in_packets(b)))
+    profile.time::<T>(work, is_irregular)
         + pass(a, needs_copy(a))
         + pass(b, needs_copy(b))
         + pass(c, needs_copy(c) || alpha.known().is_none() || beta.known().is_none())

@@ -6,7 +6,7 @@ use ferroblas_kernels::level2::{SHORT, Split};
 use ferroblas_kernels::{Layout, Limits, Scalar, Storage, WARP};
 
 use super::estimate::{Work, profiles};
-use super::{CACHED_BYTES, LINE_BYTES, SECTOR_BYTES, SHORT_CALL_BYTES, Timed};
+use super::{CACHED_BYTES, SECTOR_BYTES, SHORT_CALL_BYTES, Timed};
 use crate::gpu::cublas::is_addressable;
 
 /// Threads that keep a multiprocessor busy; at order 1024, twice or half as many take 10% longer.
@@ -20,10 +20,12 @@ const RUN: usize = 16;
 /// A multiprocessor's share of the largest mirrored triangle that is quicker read twice than in
 /// tiles, in elements; the two meet near order 2048.
 const READ_TWICE: usize = 16 << 10;
+/// Up to this order tiles take longer than rows: 3.4 µs against 2.7 for ztrmv of order 8.
+const SMALL_ORDER: usize = 64;
 /// The most elements for a thread if one block takes a whole band, rather than many a copy of x.
 const LONGEST_SHARE: usize = 48;
-/// The lines that a multiprocessor's cache looks up in a microsecond: dgemv of 16×19,256 takes 12.7.
-const LINE_RATE: f32 = 1500.0;
+/// What a block pays for of each column, however few rows it takes from that.
+const FETCHED_BYTES: usize = 64;
 /// Up to this many rows or columns, cuBLAS's ger is slow.
 const THIN: usize = 64;
 /// Large tiles for each multiprocessor from which they are faster than small ones.
@@ -63,7 +65,7 @@ pub fn structured(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
     let (order, multiprocessors) = (a.rows.len, limits.multiprocessors as usize);
     let stored = order.saturating_mul(order) / 2;
     let is_read_twice = a.is_mirrored() && stored <= multiprocessors * READ_TWICE;
-    if a.storage() == Storage::Banded || is_read_twice {
+    if a.storage() == Storage::Banded || is_read_twice || order <= SMALL_ORDER {
         in_rows(a, split(a, size, limits))
     } else if stored / (128 * 128) >= multiprocessors * LARGE_TILES {
         VectorPath::LargeTiles
@@ -72,13 +74,20 @@ pub fn structured(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
     }
 }
 
-/// For `x ← A·x` with a triangular A. A small band gets one block, which needs no copy of x.
+/// For `x ← A·x` with a triangular A. A small one gets one block, which needs no copy of x.
 pub fn in_place(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
     let height = a.rows.len.next_power_of_two();
     let slices =
         (MOST_THREADS / height).min(width(a).next_power_of_two().max(WARP as usize / height));
-    if a.storage() == Storage::Banded && width(a) <= slices * LONGEST_SHARE {
-        return in_rows(a, Split { height: height as u32, slices: slices as u32 });
+    let split = |slices| Split { height: height as u32, slices };
+    if a.storage() == Storage::Banded || a.rows.len <= SMALL_ORDER {
+        if width(a) <= slices * LONGEST_SHARE {
+            return in_rows(a, split(slices as u32));
+        }
+        // With few elements in flight, all but the largest leave registers for twice the threads.
+        if height == 2 * MOST_THREADS && size <= 8 && width(a) <= LONGEST_SHARE / 2 {
+            return VectorPath::ShortRows(split(1));
+        }
     }
     structured(a, size, limits)
 }
@@ -92,19 +101,16 @@ pub fn dense<T: Scalar>(work: &Work, limits: &Limits) -> Option<Timed<VectorPath
     let split @ Split { height, slices } = split(&a, size_of::<T>(), limits);
     let blocks = rows.div_ceil(height as usize) * work.count;
     // Each thread has a sum of its own.
-    let threads = rows.next_multiple_of(height as usize) * slices as usize;
-    let shape = [threads, 1, len.div_ceil(slices as usize)];
-    let time = profiles::MATVEC.time::<T>(&Work { shape, ..*work }, false);
-    // A block reads each column's own cache line, however few rows it takes from that.
-    let step = if a.is_row_major() {
-        0
+    let work = work.as_sums(blocks * (height * slices) as usize, len.div_ceil(slices as usize));
+    let time = if a.is_row_major() {
+        profiles::MATVEC_BY_ROWS.time::<T>(&work, false)
     } else {
-        a.cols.stride.unsigned_abs().saturating_mul(size_of::<T>())
+        let step = a.cols.stride.unsigned_abs().saturating_mul(size_of::<T>());
+        let waste = step.min(FETCHED_BYTES) as f32 / (height as usize * size_of::<T>()) as f32;
+        let bytes = work.bytes * waste.max(1.0);
+        profiles::MATVEC_BY_COLUMNS.time::<T>(&Work { bytes, ..work }, waste > 1.0)
     };
-    let lines = len as f32 * step.min(LINE_BYTES) as f32 / LINE_BYTES as f32;
-    let in_cache = blocks.div_ceil(limits.multiprocessors as usize) as f32 * lines / LINE_RATE;
-    (blocks <= i32::MAX as usize)
-        .then(|| Timed { time: time.max(in_cache), path: in_rows(&a, split) })
+    (blocks <= i32::MAX as usize).then(|| Timed { time, path: in_rows(&a, split) })
 }
 
 /// For a column times a row added to `c`, unless cuBLAS is faster. `is_ger` says whether the
@@ -181,7 +187,8 @@ mod tests {
                 .works_in_place(order)
         };
         assert!(needs_no_copy(1, 0) && needs_no_copy(100, 90) && needs_no_copy(512, 3));
-        assert!(!needs_no_copy(513, 3) && !needs_no_copy(512, 300));
+        assert!(needs_no_copy(1024, 3) && needs_no_copy(64, Layout::ALL));
+        assert!(!needs_no_copy(1025, 3) && !needs_no_copy(512, 300));
     }
 
     #[test]

@@ -4,7 +4,7 @@
 use ferroblas_kernels::lu::{Job, ORDERS, Overhang, PerBlock, PerThread, Shape, Tall, Task};
 use ferroblas_kernels::{Kernel, Kind, Limits, WARP};
 
-use super::{Planner, logged};
+use super::{Planner, RESERVED_BYTES, logged};
 use crate::Scalar;
 
 /// The most right-hand sides that the factorisation solves for itself, one after the other.
@@ -19,8 +19,6 @@ const LONG_THREAD_BYTES: usize = 256;
 const LONG_THREAD_QUEUE: usize = 48;
 /// The order up to which the launches of a blocked path cost more than they can save.
 const UNBLOCKED_ORDER: usize = 64;
-/// The shared memory that the driver takes for each block.
-const RESERVED_BYTES: u32 = 1 << 10;
 
 /// A kernel that does a whole [`Job`].
 #[derive(Clone, Copy, Debug, PartialEq)]

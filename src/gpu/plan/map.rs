@@ -8,8 +8,13 @@ use crate::gpu::cublas::{is_addressable, is_column_major};
 
 /// geam transposes up to 1.3 times as fast as we do, but 1.4 times as slowly with 32 rows or columns.
 const THIN_TRANSPOSE: usize = 32;
-/// dgmm is up to 1.25 times as fast as we are, but 1.4 times as slow on columns of 128 bytes.
+/// In single precision its lead outweighs our shorter launch from this size of the output on.
+const SHORT_SINGLE_BYTES: usize = 4 << 20;
+/// On an output larger than this, dgmm is up to 1.2 times as fast as we are.
+const LONG_SCALING_BYTES: usize = 24 << 20;
+/// But it is 1.4 times as slow on columns this short, and up to five times on fewer than this.
 const SHORT_COLUMN_BYTES: usize = 128;
+const FEW_COLUMNS: usize = 8;
 
 impl Planner {
     /// For `C ← α·A + β·B`, given as `[A, B, C]`.
@@ -17,8 +22,9 @@ impl Planner {
         let [a, b, c] = operands.map(|mat| mat.layout);
         let is_faster = || {
             let transposes = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
+            let is_single = size_of::<T::Real>() == size_of::<f32>();
             transposes
-                && !is_short::<T>(&c)
+                && bytes::<T>(&c) > if is_single { SHORT_SINGLE_BYTES } else { SHORT_CALL_BYTES }
                 && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE
                 && [a, b, c].iter().all(is_addressable)
         };
@@ -32,14 +38,15 @@ impl Planner {
         let [x, a, c] = operands.map(|mat| mat.layout);
         let (a, c) = if c.is_row_major() { (a.transposed(), c.transposed()) } else { (a, c) };
         self.cublas_only
-            || (!is_short::<T>(&c)
+            || (bytes::<T>(&c) > LONG_SCALING_BYTES
                 && [x, a, c].iter().all(is_column_major)
-                && c.rows.len * size_of::<T>() > SHORT_COLUMN_BYTES)
+                && c.rows.len * size_of::<T>() > SHORT_COLUMN_BYTES
+                && c.cols.len >= FEW_COLUMNS)
     }
 }
 
-fn is_short<T>(output: &Layout) -> bool {
-    output.rows.len * output.cols.len <= SHORT_CALL_BYTES / size_of::<T>()
+fn bytes<T>(output: &Layout) -> usize {
+    output.rows.len * output.cols.len * size_of::<T>()
 }
 
 #[cfg(test)]
@@ -68,6 +75,7 @@ mod tests {
         let in_cublas = |a, c: Mat<_>| PLANNER.scales_rows_in_cublas([mat(c.rows(), 1), a, c]);
         assert!(in_cublas(mat(3000, 5000), mat(3000, 5000)));
         assert!(!in_cublas(mat(300, 500), mat(300, 500)));
+        assert!(!in_cublas(mat(5_000_000, 2), mat(5_000_000, 2)));
         assert!(!in_cublas(mat(8, 500_000), mat(8, 500_000)));
         assert!(!in_cublas(mat(5000, 3000).t(), mat(3000, 5000)));
     }

@@ -7,7 +7,7 @@ use ferroblas_kernels::tensor::Part::{self, M1N1, M1N4, M2N2, M3N3, M4N1, M4N2, 
 use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
 use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
 
-use crate::gpu::plan::{CACHED_BYTES, SECTOR_BYTES, estimate};
+use crate::gpu::plan::{CACHED_BYTES, RESERVED_BYTES, SECTOR_BYTES, estimate};
 
 /// Parts, with their warps down, across and deep. Together they come within 1% of the best of all.
 const BLOCKS: [(Part, [u32; 3]); 27] = [
@@ -57,7 +57,7 @@ const EXPOSED: f32 = 0.24;
 const EXPOSED_IN_BLOCK: f32 = 0.16;
 /// The bytes that a multiprocessor gets in a cycle from memory, from memory that the second-level
 /// cache mostly holds, and from that cache.
-const MEMORY_RATE: f32 = 10.6;
+const MEMORY_RATE: f32 = 11.6;
 const CACHED_MEMORY_RATE: f32 = 12.3;
 const CACHE_RATE: f32 = 34.9;
 /// What the cache spends on a byte of a line that begins within a sector, on one that is stored to a
@@ -79,8 +79,6 @@ const CYCLES_IN_MICROSECOND: f32 = 1755.0;
 pub const LEAST_TIME: f32 = 4.0;
 const LEAST_TIME_IN_SLICES: f32 = 6.9;
 
-/// The shared memory that the driver keeps for each block.
-const RESERVED_BYTES: u32 = 1 << 10;
 /// What to leave to the first-level cache if single elements pass through it: 160 µs against 189
 /// for 9001×13×11001 in f32.
 const CACHE_BYTES: u32 = 48 << 10;
