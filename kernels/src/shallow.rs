@@ -212,10 +212,10 @@ impl<T: Scalar, const COLS: usize, const TERMS: usize> Kernel for Shallow<T, COL
                 sums =
                     array::from_fn(|turn| linear_combination(alpha, sums[turn], beta, old[turn]));
             }
-            for turn in 0..COLS {
+            for (turn, &sum) in sums.iter().enumerate() {
                 if share.has(turn) {
                     let col = share.left + turn * share.step as usize;
-                    thread.store(at(turn), c.constrain(share.row, col, sums[turn]));
+                    thread.store(at(turn), c.constrain(share.row, col, sum));
                 }
             }
         }
