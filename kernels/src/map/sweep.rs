@@ -43,6 +43,7 @@ impl<R: Rule> Sweep<R> {
 impl<T: Element, R: Rule<Element = T>> Kernel for Sweep<R> {
     const NAME: Name = Name { family: R::NAME, element: T::KIND, variant: &[3] };
     const MAX_THREADS: u32 = Cover::THREADS;
+    // Left alone, ptxas takes 73 registers for a sum in `Complex32`, which leaves room for three.
     const MIN_BLOCKS: Option<u32> = if T::KIND.is_complex() { Some(4) } else { None };
 
     fn geometry(&self, _: &Limits) -> Geometry {

@@ -20,7 +20,8 @@ const RUN: usize = 16;
 /// A multiprocessor's share of the largest mirrored triangle that is quicker read twice than in
 /// tiles, in elements; the two meet near order 2048.
 const READ_TWICE: usize = 16 << 10;
-/// Up to this order tiles take longer than rows: 3.4 µs against 2.7 for ztrmv of order 8.
+/// Up to this order tiles take longer than rows: in rows, ztrmv of order 8 is 1.19 times as fast
+/// as cuBLAS, and in tiles slower than it.
 const SMALL_ORDER: usize = 64;
 /// The most elements for a thread if one block takes a whole band, rather than many a copy of x.
 const LONGEST_SHARE: usize = 48;

@@ -1,7 +1,7 @@
 //! How a product on the tensor cores is divided: by the least estimated time, among a few blocks.
 //!
 //! The costs are in cycles, from a least-squares fit to 50,000 timings on an H100. Half of those
-//! are within 8% of their estimates.
+//! are within 8% of that fit. [`MEMORY_RATE`] is a tenth higher, as the largest products need.
 
 use ferroblas_kernels::tensor::Part::{self, M1N1, M1N4, M2N2, M3N3, M4N1, M4N2, M4N4};
 use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
