@@ -26,10 +26,8 @@ pub fn register(suite: &mut Suite) {
 }
 
 fn tiled_shapes<T: Tested>(test: &Test) -> Result<()> {
-    let routines = routines::all::<T>();
     SHAPES.into_iter().try_for_each(|(name, dims)| {
-        let routine = routines.iter().find(|it| it.name == name).expect("there is such a routine");
-        routine.test(test, 4, &|case| case.dims = dims)
+        routines::named::<T>(name).test(test, 4, &|case| case.dims = dims)
     })
 }
 

@@ -32,7 +32,7 @@ fn count_for(order: usize) -> usize {
 }
 
 fn at_orders<T: Tested>(test: &Test, orders: &[usize], names: &[&str]) -> Result<()> {
-    for routine in routines::all::<T>().iter().filter(|routine| names.contains(&routine.name)) {
+    for routine in names.iter().map(|name| routines::named::<T>(name)) {
         for &order in orders {
             let cases = Case::strategy(test.engine, routine.sizes).no_shrink();
             test.for_all(&format!("{} {order}", routine.name), 1, cases, |mut case| {

@@ -19,8 +19,8 @@ fn has_own_kernels(engine: Engine) -> bool {
 
 /// Checks one random case of each routine in `names`, at about this order and bandwidth.
 fn check<T: Tested>(test: &Test, names: &[&str], order: usize, bandwidth: usize) -> Result<()> {
-    let mut chosen = routines::all::<T>().into_iter().filter(|it| names.contains(&it.name));
-    chosen.try_for_each(|routine| {
+    names.iter().try_for_each(|name| {
+        let routine = routines::named::<T>(name);
         routine.test(test, 1, &|case| {
             let mut rng = Rng::with_seed(case.seed);
             let mut about = |size: usize| size + rng.usize(..130);

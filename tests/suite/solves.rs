@@ -30,7 +30,7 @@ const SHAPES: [[usize; 3]; 15] = [
 pub fn register(suite: &mut Suite) {
     fn of_type<T: Tested>(suite: &mut Suite, type_name: &str) {
         let names = ["trsm_batched", "trsm_right_batched", "getrs_batched"];
-        for routine in routines::all::<T>().into_iter().filter(|it| names.contains(&it.name)) {
+        for routine in names.map(routines::named::<T>) {
             let name = format!("solves::edges::{}::{type_name}", routine.name);
             suite.add_on(has_own_kernels, &name, move |test| {
                 let device = test.blas().device().expect("the handle is on a GPU");
