@@ -158,6 +158,8 @@ fn check_each_part<T: Scalar>() {
     check::<T, 2, 2>(Part::M2N2);
     check::<T, 3, 3>(Part::M3N3);
     check::<T, 4, 1>(Part::M4N1);
+    check::<T, 4, 2>(Part::M4N2);
+    check::<T, 4, 4>(Part::M4N4);
 }
 
 #[test]
