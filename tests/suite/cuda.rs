@@ -13,7 +13,7 @@ pub fn register(suite: &mut Suite) {
     tests!(
         suite,
         "cuda",
-        |engine| engine.is_cuda() && !engine.is_cublas_only(),
+        Engine::has_own_kernels,
         properties,
         streams,
         events,

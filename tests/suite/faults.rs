@@ -6,7 +6,6 @@ use std::{fs, mem, thread};
 use ferroblas::cuda::{Grid, Module};
 use ferroblas::{Batch, BatchRef, Blas, ErrorKind, MatRef, Vector};
 
-use crate::cuda::stream;
 use crate::harness::{Context, Engine, Result, Suite, Test, check_all, ensure, skip, tests};
 use crate::ordering::delay;
 
@@ -26,19 +25,13 @@ pub fn register(suite: &mut Suite) {
     tests!(suite, "faults", Engine::is_cublas_only, workspace_larger_than_the_gpu);
     tests!(suite, "faults", Engine::is_emulated, workspace_on_a_full_gpu);
     tests!(suite, "faults", |engine| engine == Engine::Gpu, faulting_kernel);
-    tests!(
-        suite,
-        "faults",
-        |engine| engine.is_cuda() && !engine.is_cublas_only(),
-        memory_stays_flat,
-        exit_with_live_handles,
-    );
+    tests!(suite, "faults", Engine::has_own_kernels, memory_stays_flat, exit_with_live_handles,);
 }
 
 /// cuBLAS cannot address overlapping columns, so they have to be packed.
 fn workspace_larger_than_the_gpu(test: &Test) -> Result<()> {
     let blas = test.blas();
-    let order = (stream(test).device().properties().memory_bytes / size_of::<f64>()).isqrt() + 1;
+    let order = (test.device().properties().memory_bytes / size_of::<f64>()).isqrt() + 1;
     let ones = blas.matrix(order, 2, &vec![1.0_f64; 2 * order])?;
     let mut c = ones.try_clone()?;
     // SAFETY: element (i, j) is number i + j of `ones`, which only this handle uses.
@@ -66,7 +59,7 @@ fn workspace_on_a_full_gpu(test: &Test) -> Result<()> {
         |blas, a, b| blas.inverse_batched(a, b).map(drop),
     ];
     test.alone(|| {
-        let (owner, device, n) = (test.blas(), stream(test).device(), 40);
+        let (owner, device, n) = (test.blas(), test.device(), 40);
         let values = Vec::from_iter((0..2 * n * n).map(|at| (at * at % 101 + 1) as f64));
         let a = owner.upload(BatchRef::from_slice(&values, (n, n, 2))?)?;
         // A new handle has no freed memory at hand.
@@ -152,7 +145,7 @@ fn memory_stays_flat(test: &Test) -> Result<()> {
         let held_after = |rounds| -> Result<_> {
             (0..rounds).try_for_each(|_| round())?;
             blas.synchronize()?;
-            Ok((stream(test).device().used_bytes()?, resident_bytes()?))
+            Ok((test.device().used_bytes()?, resident_bytes()?))
         };
         // A container remembers up to eight streams, so the two counts leave different numbers of them.
         let (before, after) = (held_after(4)?, held_after(test.cases() | 1)?);

@@ -4,7 +4,7 @@ use ferroblas::{BatchMut, BatchRef, Blas, Complex64, ErrorKind, MatList, MatMut,
 use ferroblas_testkit::strategy::Values;
 
 use crate::harness::{Engine, Listing, Place, Result, Style, Suite, Test};
-use crate::harness::{check_all, ensure, skip, tests};
+use crate::harness::{check_all, ensure, tests};
 use crate::large::add_shape;
 
 /// Routines with m, n, k and a count. The first seven have enough `Complex64` to be cut into tiles.
@@ -88,8 +88,7 @@ fn a_tall_band(test: &Test) -> Result<()> {
 
 /// Overlapping columns make a matrix that takes little memory until it is copied.
 fn operands_larger_than_the_gpu(test: &Test) -> Result<()> {
-    let blas = test.blas();
-    let Some(device) = blas.device() else { return skip("it needs a GPU") };
+    let (blas, device) = (test.blas(), test.device());
     let order = (device.properties().memory_bytes / size_of::<f64>()).isqrt() + 1001;
     let values = Vec::from_iter((0..2 * order).map(|at| at as f64));
     let hankel = MatRef::from_strided(&values, (order, order), (1, 1))?;
@@ -105,7 +104,7 @@ fn operands_larger_than_the_gpu(test: &Test) -> Result<()> {
 fn a_full_gpu_loses_nothing(test: &Test) -> Result<()> {
     test.alone(|| {
         let (blas, rows, cols) = (test.blas(), 4096, 4104);
-        let device = blas.device().expect("the handle is on a GPU");
+        let device = test.device();
         let values = Vec::from_iter((0..2 * rows).map(|at| at as f64));
         let a = MatRef::from_slice(&values, (rows, 2))?;
         let b = MatRef::from_strided(&[1.0], (2, cols), (0, 0))?;
@@ -135,7 +134,7 @@ fn a_full_gpu_loses_nothing(test: &Test) -> Result<()> {
 fn an_irregular_list_that_fails_halfway_says_so(test: &Test) -> Result<()> {
     test.alone(|| {
         let (blas, order) = (test.blas(), 2048);
-        let device = blas.device().expect("the handle is on a GPU");
+        let device = test.device();
         let (ones, mut c) = (vec![1.0; order * order], vec![0.0; 2 * order]);
         let view = |strides| MatRef::from_strided(&ones, (order, order), strides);
         let a = MatList::new([view((0, 0))?, view((1, order as isize))?])?;

@@ -132,14 +132,14 @@ impl Visitor for Suite {
         let applies: fn(Engine) -> bool = match name.family {
             // It makes tables for cuBLAS.
             "addresses" => Engine::is_cublas_only,
-            _ => |engine| engine.is_cuda() && engine.keeps_every_rule(),
+            _ => Engine::has_own_kernels,
         };
         self.add_on(applies, &format!("instances::{name}"), move |test| reach(test, name));
     }
 }
 
 fn reach(test: &Test, name: Name) -> Result<()> {
-    let device = test.blas().device().expect("the handle is on a GPU").properties();
+    let device = test.device().properties();
     if device.capability != (9, 0) {
         return skip("the sizes are those at which Hopper takes each path");
     }

@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DMatrixViewMut, DVector, Dyn, Matrix2x3, RowVector3, Vec
 use ndarray::{Array1, Array2, Array3, ArrayRef2, Axis, s};
 
 use crate::harness::{Engine, Result, Suite, Test, catching_panics, check_all, tests};
-use crate::ordering::delay;
+use crate::ordering::{delay, with_two_streams};
 
 pub fn register(suite: &mut Suite) {
     tests!(
@@ -211,28 +211,25 @@ fn adopted_stream(_: &Test) -> Result<()> {
 
 /// Views of raw addresses stand in for other code: nothing else orders their work.
 fn lent_memory_keeps_its_order(test: &Test) -> Result<()> {
-    let (ours, theirs) = (test.engine.new_blas()?, test.engine.new_blas()?);
-    // Loading a kernel waits for every stream, so only the second time can show a race.
-    for _ in 0..2 {
+    with_two_streams(test, |ours, theirs| {
         let (mut x, mut seen) = (ours.vector(&[1.0; 100])?, theirs.zeros(100)?);
-        delay(test, &ours)?;
+        delay(test, ours)?;
         ours.scal(2.0, &mut x)?;
         theirs.lend_mut(&mut x, |first| -> Result<()> {
             // SAFETY: the vector is lent to this stream.
-            let mut x = unsafe { VecMut::from_raw_parts(&theirs, first, 100, 1) }?;
+            let mut x = unsafe { VecMut::from_raw_parts(theirs, first, 100, 1) }?;
             theirs.axpy(1.0, &[1.0; 100], &mut x)?;
-            delay(test, &theirs)?;
+            delay(test, theirs)?;
             Ok(theirs.scal(5.0, x)?)
         })??;
         check_all(&x.to_vec()?, |_| 15.0)?;
         theirs.lend(&x, |first| -> Result<()> {
-            delay(test, &theirs)?;
+            delay(test, theirs)?;
             // SAFETY: as above, and it is only read.
-            let x = unsafe { VecRef::from_raw_parts(&theirs, first.cast_mut(), 100, 1) }?;
+            let x = unsafe { VecRef::from_raw_parts(theirs, first.cast_mut(), 100, 1) }?;
             Ok(theirs.copy(x, &mut seen)?)
         })??;
         ours.scal(0.0, &mut x)?;
-        check_all(&seen.to_vec()?, |_| 15.0)?;
-    }
-    Ok(())
+        check_all(&seen.to_vec()?, |_| 15.0)
+    })
 }

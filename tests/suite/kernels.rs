@@ -54,7 +54,7 @@ pub fn register(suite: &mut Suite) {
     tests!(
         suite,
         "kernels",
-        |engine| engine.is_cuda() && !engine.is_cublas_only(),
+        Engine::has_own_kernels,
         grids_beyond_the_limits,
         operands_without_a_device_address,
         cuda_c_with_errors,
@@ -111,7 +111,7 @@ fn on_views_of_another_handle(test: &Test) -> Result<()> {
 }
 
 fn grids_beyond_the_limits(test: &Test) -> Result<()> {
-    let (stream, device) = (stream(test), stream(test).device());
+    let (stream, device) = (stream(test), test.device());
     let kernel = if test.engine.is_emulated() {
         // The emulator knows only the names of the crate's own kernels.
         Module::load(device, c".entry scale_f32_0(")?.function("scale_f32_0")?

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use fastrand::Rng;
-use ferroblas::{Blas, Complex64, Vector};
+use ferroblas::{Complex64, Vector};
 use ferroblas_testkit::strategy::{Layout, Values};
 
 use crate::harness::{Case, Engine, Place, Result, Sizes, Suite, Test, Tested};
@@ -140,15 +140,15 @@ fn enlarge(case: &mut Case, sizes: Sizes, values: Values) {
 }
 
 /// Runs `check` while no other test of more than 2³¹ elements does, and frees their memory.
-fn with_much_memory(blas: &Blas, check: impl FnOnce() -> Result<()>) -> Result<()> {
+fn with_much_memory(test: &Test, check: impl FnOnce() -> Result<()>) -> Result<()> {
     static TURN: Mutex<()> = Mutex::new(());
-    let Some(device) = blas.device() else { return check() };
+    let device = test.device();
     if device.properties().memory_bytes < 30 << 30 {
         return skip("it needs a GPU with 30 GiB");
     }
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     check()?;
-    Ok(blas.synchronize().and_then(|()| device.trim_pool())?)
+    Ok(test.blas().synchronize().and_then(|()| device.trim_pool())?)
 }
 
 fn nrm2_of_many_zeros(test: &Test) -> Result<()> {
@@ -161,7 +161,7 @@ fn nrm2_of_many_zeros(test: &Test) -> Result<()> {
         Ok(())
     };
     match test.engine {
-        Engine::Gpu | Engine::Cublas => with_much_memory(blas, || check(1 << 31)),
+        Engine::Gpu | Engine::Cublas => with_much_memory(test, || check(1 << 31)),
         Engine::Cpu => check(1 << 25),
         Engine::Emulator | Engine::EmulatorCublas => check(1 << 18),
     }
@@ -169,7 +169,7 @@ fn nrm2_of_many_zeros(test: &Test) -> Result<()> {
 
 fn axpy_past_32_bits(test: &Test) -> Result<()> {
     let (blas, len) = (test.blas(), (1_usize << 31) + 1001);
-    with_much_memory(blas, || {
+    with_much_memory(test, || {
         let (mut x, mut y): (Vector<f32>, Vector<f32>) = (blas.zeros(len)?, blas.zeros(len)?);
         let marks = [0, (1 << 30) + 1, (1 << 31) - 1, 1 << 31, len - 1];
         marks.iter().try_for_each(|&at| blas.copy(&[1.0], x.slice_mut(at..=at)))?;
@@ -186,7 +186,7 @@ fn axpy_past_32_bits(test: &Test) -> Result<()> {
 
 fn sbmv_past_4_gib(test: &Test) -> Result<()> {
     let (blas, n) = (test.blas(), (1_usize << 30) + 5001);
-    with_much_memory(blas, || {
+    with_much_memory(test, || {
         let (seed, mut y): (_, Vector<f32>) = (blas.vector(&[1.0_f32, 2.0])?, blas.zeros(n)?);
         let band = seed.view().strided((2, n), (1, 0)).as_banded(n, 1, 0).lower();
         blas.sbmv(1.0, band, seed.view().strided((n, 1), (0, 0)).col(0), 0.0, &mut y)?;

@@ -9,12 +9,8 @@ use crate::harness::{Engine, Result, Suite, Test, Tested, catching_panics, check
 use crate::routines;
 
 pub fn register(suite: &mut Suite) {
-    tests!(suite, "level2", has_own_kernels, <T> many_tiles, wide_bands);
-    tests!(suite, "level2", has_own_kernels, solves_on_two_streams_at_once);
-}
-
-fn has_own_kernels(engine: Engine) -> bool {
-    engine.is_cuda() && engine.keeps_every_rule()
+    tests!(suite, "level2", Engine::has_own_kernels, <T> many_tiles, wide_bands);
+    tests!(suite, "level2", Engine::has_own_kernels, solves_on_two_streams_at_once);
 }
 
 /// Checks one random case of each routine in `names`, at about this order and bandwidth.

@@ -44,7 +44,7 @@ fn filled(blas: &Blas, value: f64) -> Result<Vector<f64>> {
 
 /// Runs `check` on two new handles. Loading a kernel waits for every stream, so only the second
 /// time can show a race.
-fn with_two_streams(test: &Test, check: impl Fn(&Blas, &Blas) -> Result<()>) -> Result<()> {
+pub fn with_two_streams(test: &Test, check: impl Fn(&Blas, &Blas) -> Result<()>) -> Result<()> {
     let (first, second) = (test.engine.new_blas()?, test.engine.new_blas()?);
     (0..2).try_for_each(|_| check(&first, &second))
 }

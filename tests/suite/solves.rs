@@ -32,9 +32,8 @@ pub fn register(suite: &mut Suite) {
         let names = ["trsm_batched", "trsm_right_batched", "getrs_batched"];
         for routine in names.map(routines::named::<T>) {
             let name = format!("solves::edges::{}::{type_name}", routine.name);
-            suite.add_on(has_own_kernels, &name, move |test| {
-                let device = test.blas().device().expect("the handle is on a GPU");
-                let units = device.properties().multiprocessors as usize;
+            suite.add_on(Engine::has_own_kernels, &name, move |test| {
+                let units = test.device().properties().multiprocessors as usize;
                 SHAPES.iter().try_for_each(|&[order, cols, count]| {
                     let count = if count > 100 { (count * units).div_ceil(132) } else { count };
                     let is_right = routine.name.contains("right");
@@ -54,10 +53,6 @@ pub fn register(suite: &mut Suite) {
     }
     each_type!(of_type(suite));
     tests!(suite, "solves", Engine::keeps_every_rule, <T> ill_conditioned, extreme_diagonal);
-}
-
-fn has_own_kernels(engine: Engine) -> bool {
-    engine.is_cuda() && engine.keeps_every_rule()
 }
 
 /// Multiplying by the inverse of a diagonal block would leave residuals far above the bound here.

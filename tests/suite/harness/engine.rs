@@ -58,6 +58,11 @@ impl Engine {
         !self.is_cublas_only()
     }
 
+    /// Whether it is a GPU, real or emulated, that may choose the crate's kernels over cuBLAS.
+    pub fn has_own_kernels(self) -> bool {
+        self.is_cuda() && !self.is_cublas_only()
+    }
+
     /// A handle with a stream of its own.
     pub fn new_blas(self) -> ferroblas::Result<Blas> {
         match self {

@@ -132,6 +132,10 @@ impl Test {
         self.engine.blas()
     }
 
+    pub fn device(&self) -> ferroblas::cuda::Device {
+        self.blas().device().expect("the engine is on a GPU")
+    }
+
     /// Runs `check` in a process that runs nothing else, and that has to end in success.
     pub fn alone(&self, check: impl FnOnce() -> Result<()>) -> Result<()> {
         if self.is_alone {

@@ -62,7 +62,7 @@ pub fn triangular<T: Tested>(
         }
         let [a, b] = [a, Shape::dense("B", (m, n))]
             .map(|it| Some(it.batch(batch_count(case, sizes)).unread_if(alpha == Complex64::ZERO)));
-        let separate = call.arguments.contains(&"b");
+        let separate = call.takes("b");
         let c = b.map(|b| Shape { name: "C", ..b.unread_if(true) });
         let shapes = if separate { [a, b, c, None] } else { [a, None, b, None] };
         let Outcome { before: [a, b, c, _], after: [x, _] } = call.run(case, shapes)?;

@@ -49,8 +49,7 @@ fn of_type<T: Scalar, W: Scalar>(suite: &mut Suite, type_name: &str) {
             |engine| engine == Engine::Gpu,
             &name,
             move |test| {
-                let is_hopper =
-                    test.blas().device().is_some_and(|gpu| gpu.properties().capability == (9, 0));
+                let is_hopper = test.device().properties().capability == (9, 0);
                 if is_hopper { check(test) } else { skip("only Hopper splits products") }
             },
         );
@@ -135,7 +134,7 @@ fn is_repeatable<T: Scalar>(test: &Test) -> Result<()> {
 fn can_be_turned_off<T: Scalar>(test: &Test) -> Result<()> {
     let mut rng = Rng::with_seed(test.seed(""));
     let problem = Problem::draw::<T>(Routine::Gemm, [1024; 3], [data::normal; 2], &mut rng);
-    let solve = |blas| problem.solve::<T>(blas, |it| Complex64::new(it.re.into(), it.im.into()));
+    let solve = |blas| problem.solve::<T>(blas, to_wide);
     let (plain, unsplit) =
         (solve(Engine::Cublas.blas())?, Blas::builder().gpu(0).split_products(false).build()?);
     ensure!(solve(test.blas())? != plain, "nothing was split");
