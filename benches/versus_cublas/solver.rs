@@ -24,7 +24,7 @@ type Multiply<'a> = &'a dyn Fn(*const f64, *mut f64) -> cublasStatus_t;
 pub fn report(blas: &Blas, handle: &Handle) -> Result<()> {
     let (dense, band) = (example::dense(blas, DENSE_ORDER)?, example::banded(blas, BANDED_ORDER)?);
     let storage = blas.vector(&[5.0, -1.0, -1.0].repeat(BANDED_ORDER))?;
-    let (a, packed_band, raw) = (dense.view().as_ptr(), storage.view().as_ptr(), handle.raw);
+    let (a, raw_band, raw) = (dense.view().as_ptr(), storage.view().as_ptr(), handle.raw);
     let (library, lower, n) =
         (handle.library, cublasFillMode_t::CUBLAS_FILL_MODE_LOWER, DENSE_ORDER as i32);
     let (dgemv, dsymv, dsbmv) =
@@ -38,9 +38,8 @@ pub fn report(blas: &Blas, handle: &Handle) -> Result<()> {
         let by_gemv: Multiply =
             &|p, q| dgemv(raw, cublasOperation_t::CUBLAS_OP_N, n, n, &1.0, a, n, p, 1, &0.0, q, 1);
         let by_symv: Multiply = &|p, q| dsymv(raw, lower, n, &1.0, a, n, p, 1, &0.0, q, 1);
-        let by_sbmv: Multiply = &|p, q| {
-            dsbmv(raw, lower, BANDED_ORDER as i32, 2, &1.0, packed_band, 3, p, 1, &0.0, q, 1)
-        };
+        let by_sbmv: Multiply =
+            &|p, q| dsbmv(raw, lower, BANDED_ORDER as i32, 2, &1.0, raw_band, 3, p, 1, &0.0, q, 1);
         race("dense", blas, handle, DENSE_ORDER, &[by_gemv, by_symv], |p, q| {
             blas.symv(1.0, dense.lower(), p, 0.0, q)
         })?;

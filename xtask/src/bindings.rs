@@ -86,7 +86,6 @@ pub fn run(check: bool) -> Result<()> {
         update(&library.file("types.rs"), &render::types(library, &current, &earlier), check)?;
         update(&library.file("functions.rs"), &render::functions(library, &entries), check)?;
 
-        earlier.push((library, current.clone()));
         let probed = probe::check_bindings(library, &current)?;
         println!(
             "{}: {} functions, {} of them withheld from CUDA 12; {probed} sizes, alignments, \
@@ -95,6 +94,7 @@ pub fn run(check: bool) -> Result<()> {
             entries.len(),
             entries.iter().filter(|entry| entry.needs_cuda_13).count(),
         );
+        earlier.push((library, current));
     }
     Ok(())
 }

@@ -189,26 +189,27 @@ fn column_with_unit_strides<T: Tested>(test: &Test) -> Result<()> {
     Ok(())
 }
 
-/// A·ones for a 64×256 view whose element (i, j) is i, with NaN between its elements.
-fn multiply_strided<T: Tested>(blas: &Blas, strides: (usize, usize)) -> Result<Vec<String>> {
-    let mut elements = vec![number::<T>(f64::NAN); 64 * 1792];
+/// A·ones for a 64×256 view whose element (i, j) is i, with NaN between its rows. Gives the log.
+fn multiply_padded_rows<T: Tested>(blas: &Blas) -> Result<Vec<String>> {
+    const ROW_STRIDE: usize = 1792;
+    let mut elements = vec![number::<T>(f64::NAN); 64 * ROW_STRIDE];
     for (i, j) in (0..64).flat_map(|i| (0..256).map(move |j| (i, j))) {
-        elements[i * strides.0 + j * strides.1] = number(i as f64);
+        elements[i * ROW_STRIDE + j] = number(i as f64);
     }
     let (memory, b, mut c) =
         (blas.vector(&elements)?, filled::<T>(blas, 256, 8, 1.0)?, blas.zeros((64, 8))?);
-    let a: MatRef<T> = memory.view().strided((64, 256), (strides.0 as isize, strides.1 as isize));
+    let a: MatRef<T> = memory.view().strided((64, 256), (ROW_STRIDE as isize, 1));
     let steps = logged(|| Ok(blas.gemm(T::ONE, a, &b, T::ZERO, &mut c)?))?;
     check_all(&c.to_vec()?, |at| number((at % 64 * 256) as f64)).map(|()| steps)
 }
 
 fn padded_rows<T: Tested>(test: &Test) -> Result<()> {
-    multiply_strided::<T>(test.blas(), (1792, 1)).map(drop)
+    multiply_padded_rows::<T>(test.blas()).map(drop)
 }
 
 fn padded_rows_are_not_copied<T: Tested>(test: &Test) -> Result<()> {
     let (blas, is_copy) = (test.blas(), |step: &String| step.starts_with("duplicate"));
-    let steps = multiply_strided::<T>(blas, (1792, 1))?;
+    let steps = multiply_padded_rows::<T>(blas)?;
     assert!(!steps.iter().any(is_copy), "the view was copied: {steps:?}");
     let a = filled::<T>(blas, 64, 256, 1.0)?;
     let steps = logged(|| Ok(blas.upload(a.t()).map(drop)?))?;

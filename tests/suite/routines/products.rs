@@ -7,9 +7,9 @@ use crate::harness::{
     Call, Case, Kind, Meaning, Outcome, Result, Scheme, Shape, Sizes, Tested, call,
 };
 
-pub const SYMMETRIC: Kind = Kind(Scheme::Dense, Meaning::Symmetric);
-pub const HERMITIAN: Kind = Kind(Scheme::Dense, Meaning::Hermitian);
-pub const TRIANGLE: Kind = Kind(Scheme::Dense, Meaning::Triangular);
+const SYMMETRIC: Kind = Kind(Scheme::Dense, Meaning::Symmetric);
+const HERMITIAN: Kind = Kind(Scheme::Dense, Meaning::Hermitian);
+const TRIANGLE: Kind = Kind(Scheme::Dense, Meaning::Triangular);
 const DENSE: Kind = Kind::DENSE;
 
 pub fn routines<T: Tested>() -> Vec<Routine> {
@@ -84,8 +84,8 @@ fn check(
     each_matrix(&results, |index, result| {
         let (a, b) = (shapes[0].expand(&a[index]), b.get(index).map(|b| shapes[1].expand(b)));
         let b = b.as_ref().unwrap_or(&a);
-        let (b_mirrored, a_mirrored);
-        b_mirrored = mirror(b);
+        let b_mirrored = mirror(b);
+        let a_mirrored;
         let mut product = Product::new(alpha, &a, &b_mirrored).plus(beta, &c[index]);
         if matches!(formula, Formula::Symmetrized | Formula::Hermitized) {
             let alpha = if formula == Formula::Hermitized { alpha.conj() } else { alpha };

@@ -78,10 +78,11 @@ fn convert<T: Tested>(
     Routine::new(name, sizes, move |case| {
         let shape = source(case, sizes, kind);
         let x = Operand::<T>::input(case, shape)?;
-        let bytes = run::<T, T, _, _, _>([&x], [], &|[x], []| call(case.blas(), x).map(Elements))?;
+        let Elements(dense) =
+            run::<T, T, _, _, _>([&x], [], &|[x], []| call(case.blas(), x).map(Elements))?;
         let len = shape.size.0 * shape.size.1;
-        assert_eq!(bytes.0.len(), len * x.before.len());
-        let matrix = |index| Matrix::from_columns(shape.size, &bytes.0[index * len..][..len]);
+        assert_eq!(dense.len(), len * x.before.len());
+        let matrix = |index| Matrix::from_columns(shape.size, &dense[index * len..][..len]);
         check_copies(&(0..x.before.len()).map(matrix).collect::<Vec<_>>(), &x.before)
     })
 }

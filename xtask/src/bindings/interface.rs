@@ -9,7 +9,6 @@ use super::Library;
 use super::probe::{self, Fact};
 use crate::toolkit::Release;
 
-#[derive(Clone)]
 pub struct Interface {
     /// Types and constants, in the headers' order.
     pub items: Vec<Item>,

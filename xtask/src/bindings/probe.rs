@@ -12,7 +12,6 @@ use super::{LIBRARIES, Library};
 use crate::toolkit::Release;
 
 /// One integer that both languages can compute.
-#[derive(Clone)]
 pub struct Fact {
     /// The type or constant that it is about.
     pub owner: String,
