@@ -35,7 +35,7 @@ pub fn dense(blas: &Blas, n: usize) -> Result<Matrix<f64>> {
     blas.matrix(n, n, &entries.collect::<Vec<_>>())
 }
 
-/// The lower band of a pentadiagonal matrix whose condition number is under 7.
+/// The lower band of a pentadiagonal matrix whose condition number is under 8.
 pub fn banded(blas: &Blas, n: usize) -> Result<BandedMatrix<f64>> {
     let every_column = ferroblas::MatRef::from_strided(&[5.0, -1.0, -1.0], (3, n), (1, 0))?;
     blas.to_banded(every_column.as_banded(n, 2, 0))

@@ -7,8 +7,7 @@ use fastrand::Rng;
 use crate::case::{Case, Routine};
 use crate::plan::{Plan, Role};
 
-/// The bounds on a case of any shape, which keep it to milliseconds: the elements of its operands,
-/// and its multiplications.
+/// The bounds on a case of any shape: the elements of its operands, and its multiplications.
 const MOST_ELEMENTS: usize = 1 << 25;
 const MOST_TERMS: usize = 1 << 33;
 

@@ -39,7 +39,7 @@ use crate::trial::Bench;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench versus_cublas --")]
 struct Options {
-    /// Run the cases whose "family routine type shape" contains any of these.
+    /// Run the cases whose "family routine type shape variant" contains any of these.
     patterns: Vec<String>,
     /// Take the cases from the columns family, routine, type, shape and, if there is one, variant.
     #[arg(long, value_name = "FILE")]

@@ -159,7 +159,7 @@ fn triangular_factors() {
     }
 }
 
-/// Writes 1 or 0 to the start of C for each of its first column of tiles, as the guard admits it or not.
+/// Sets element t of C to 1 if the guard admits tile t of the first column of tiles, and else to 0.
 #[derive(Clone, Copy)]
 struct Verdicts(Job<f32>, Mat<f32>);
 
@@ -180,8 +180,8 @@ impl Kernel for Verdicts {
     }
 }
 
-/// Whether the first and the last of three tiles are split, when the terms of one row of the last and of every column
-/// are scaled as given.
+/// Whether the first and the last of three tiles are split, when the terms of one row of the last
+/// and of every column are scaled as given.
 fn verdicts(row: fn(usize) -> f32, col: fn(usize) -> f32) -> [bool; 2] {
     let mut operands = [
         Operand::<f32>::new(

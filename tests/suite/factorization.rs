@@ -1,5 +1,6 @@
 //! What random cases of the LU routines would miss: the orders at which kernels change, LAPACK's
-//! choice among tied pivots, the neighbours of troubled matrices, and LAPACK's residual ratios on ill-conditioned matrices.
+//! choice among tied pivots, the neighbours of troubled matrices, and LAPACK's residual ratios on
+//! ill-conditioned matrices.
 
 use fastrand::Rng;
 use ferroblas::{Complex64, Lu, Real, Singular};

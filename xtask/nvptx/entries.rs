@@ -17,7 +17,7 @@ struct Lister;
 impl Visitor for Lister {
     fn visit<K: Kernel>(&mut self) {
         if const { K::NAME.family == env!("FAMILY") && K::TARGET.name() == env!("TARGET") } {
-            // SAFETY: a comment.
+            // SAFETY: the assembly is only a comment.
             unsafe { core::arch::asm!("// instance {}", sym entry::<K>) };
         }
     }
