@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::cuda::{Device, Stream};
+use crate::cuda::{Device, Stream, means_no_gpu};
 use crate::gpu::Gpu;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// Where routines run: one stream of one GPU, or the CPU.
 ///
@@ -137,7 +137,7 @@ impl Builder {
     /// Whether large products in `f32` and `Complex32` may use the half-precision tensor cores of a
     /// Hopper GPU, with each number split in two. The default is `true`.
     ///
-    /// That is up to four times as fast, with an error that is usually smaller, and takes up to
+    /// That is about four times as fast, with an error that is usually smaller, and takes up to
     /// 1 GiB of temporary memory. Data that the split would not suit is noticed on the device and
     /// multiplied unsplit.
     pub fn split_products(self, split_products: bool) -> Self {
@@ -159,12 +159,4 @@ impl Builder {
             }
         }
     }
-}
-
-/// Tells a machine with no GPU from one whose GPU cannot be used.
-fn means_no_gpu(error: &Error) -> bool {
-    use ferroblas_cuda_sys::driver::{self, CUresult};
-    let no_device = i64::from(CUresult::CUDA_ERROR_NO_DEVICE.0);
-    driver::load().is_err()
-        || matches!(error.kind(), ErrorKind::Cuda { code, .. } if *code == no_device)
 }

@@ -48,6 +48,11 @@ pub(super) fn is_status(error: &Error, status: CUresult) -> bool {
     matches!(error.kind(), ErrorKind::Cuda { code, .. } if *code == i64::from(status.0))
 }
 
+/// Tells a machine with no GPU from one whose GPU cannot be used.
+pub(crate) fn means_no_gpu(error: &Error) -> bool {
+    driver::load().is_err() || is_status(error, CUresult::CUDA_ERROR_NO_DEVICE)
+}
+
 /// A `Drop` has nobody to tell, and after a device fault or at exit every call fails.
 pub(crate) fn release(result: Result<()>) {
     if let Err(error) = result {

@@ -33,7 +33,7 @@ mod stream;
 pub(crate) use allocation::{Allocation, Intent, Uses};
 pub use buffer::Buffer;
 pub use device::{Device, Properties, driver_version};
-pub(crate) use driver::{missing, release, unavailable};
+pub(crate) use driver::{means_no_gpu, missing, release, unavailable};
 pub(crate) use launch::Scheduling;
 pub use launch::{Argument, Grid};
 pub use module::{Function, Module};
