@@ -161,14 +161,15 @@ pub unsafe fn rot<T: Scalar>(
     c: T::Real,
     s: T::Real,
 ) -> Checked {
+    // The reference writes x last, which decides an element that is in both.
     // SAFETY: the caller's.
     unsafe {
         update(
             n,
-            x,
             y,
+            x,
             #[inline(always)]
-            |blas, x, y| blas.rot(c, T::from_real(s), x, y),
+            |blas, y, x| blas.rot(c, T::from_real(s), x, y),
         )
     }
 }
@@ -283,7 +284,7 @@ unsafe fn update_with_increments<T: Scalar, A: Access>(
     y: Output<T>,
     call: impl Fn(&Blas, &mut View<'_, T, form::Vector, A>, &mut VecMut<'_, T>) -> Result<()>,
 ) -> Checked {
-    // SAFETY: the caller's, and the views share no element.
+    // SAFETY: the caller's, who may overlap the vectors only in the ways that `overlap` finds.
     unsafe {
         if (A::WRITES && x.stride == 0) || y.stride == 0 || overlap(n, &x, &y) {
             return one_by_one(n, x, y, call);
@@ -306,7 +307,8 @@ fn overlap<T: Scalar, A: Access>(n: usize, x: &Array<T, A>, y: &Output<T>) -> bo
     distance == 0 || (x.stride == y.stride && distance < n * step && distance.is_multiple_of(step))
 }
 
-/// [`update`] in order, for vectors in which an element is written and then used again.
+/// [`update`] in order, for vectors in which an element is written and then used again. That of
+/// `y` is written last.
 #[cold]
 unsafe fn one_by_one<T: Scalar, A: Access>(
     n: usize,

@@ -24,7 +24,11 @@ fn compare_with_loop(
     let increments = (-2..=2).flat_map(|x| (-2..=2).map(move |y| (x, y)));
     for (incx, incy) in increments {
         // Unequal increments overlap only as a row and a column that start at the same element.
-        let near: &[_] = if incx == incy { &[(0, 0), (0, 1), (0, 2), (2, 0)] } else { &[] };
+        let near: &[_] = match (incx, incy) {
+            _ if incx == incy => &[(0, 0), (0, 1), (0, 2), (2, 0)],
+            (0.., 0..) => &[(0, 0)],
+            _ => &[],
+        };
         for &(x, y) in [(0, 8)].iter().chain(near) {
             let mut found: [f64; 16] = std::array::from_fn(|i| (i * i + 1) as f64);
             let mut expected = found;
@@ -52,7 +56,7 @@ fn any_increments_and_overlap_work_as_in_the_references_loops() {
     );
     compare_with_loop(
         |n, x, incx, y, incy| unsafe { cblas_drot(n, x, incx, y, incy, 2.0, 3.0) },
-        |v, x, y| (v[x], v[y]) = (2.0 * v[x] + 3.0 * v[y], 2.0 * v[y] - 3.0 * v[x]),
+        |v, x, y| (v[y], v[x]) = (2.0 * v[y] - 3.0 * v[x], 2.0 * v[x] + 3.0 * v[y]),
     );
 }
 
