@@ -180,7 +180,7 @@ impl Allocation {
             return Ok(());
         };
         let _current = self.device.enter()?;
-        // SAFETY: the stream has been ordered after every use.
+        // SAFETY: the stream has been ordered after every use of this memory, and of its spares.
         unsafe { call!(cuMemFreeAsync(unwanted, stream.as_raw())) }
     }
 }
@@ -205,7 +205,7 @@ impl<'a> Uses<'a> {
     /// Calls `enqueue` with `stream` ordered after every conflicting use on other streams.
     ///
     /// The allocations stay locked meanwhile, in address order, so that an event recorded for one
-    /// of them later lies behind this work.
+    /// of them later follows this work.
     pub fn order<R>(&mut self, stream: &Stream, enqueue: impl FnOnce() -> Result<R>) -> Result<R> {
         self.0.sort_unstable_by_key(|&(allocation, intent)| (ptr::from_ref(allocation), intent));
         self.0.dedup_by_key(|(allocation, _)| ptr::from_ref(*allocation));

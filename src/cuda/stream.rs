@@ -91,7 +91,7 @@ impl Stream {
         self.record_with(CUevent_flags(flags))?.synchronize()
     }
 
-    /// Memory whose last use is behind all that this stream does next.
+    /// Memory whose last use comes before all that this stream does next.
     pub(super) fn spares(&self) -> &Spares {
         &self.0.spares
     }
@@ -169,7 +169,7 @@ impl Eq for Stream {}
 impl Queue {
     fn free_spares(&self) -> Result<()> {
         let _current = self.device.enter()?;
-        // SAFETY: the stream is behind every use of them.
+        // SAFETY: the stream has been ordered after every use of them.
         self.spares.drain().try_for_each(|spare| unsafe { call!(cuMemFreeAsync(spare, self.raw)) })
     }
 }

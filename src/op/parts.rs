@@ -34,7 +34,7 @@ impl<'a, T: Scalar> Op<'a, T> {
     }
 
     /// At most `most` parts that may run in any order, or none: members of a batch of `count`, or
-    /// columns of the output. The latter all have the same [factor](Self::factor_of_panels).
+    /// columns or rows of the output. The latter all have the same [A](Self::factor_of_panels).
     pub fn panels(self, count: usize, most: usize) -> Vec<Self> {
         let ranges = |len: usize, granule: usize| {
             let size = len.div_ceil(most.max(1)).next_multiple_of(granule);
@@ -42,7 +42,7 @@ impl<'a, T: Scalar> Op<'a, T> {
         };
         let members = |range| {
             let mut part = self;
-            part.visit(&mut Members(range)).expect("narrowing cannot fail");
+            part.visit(&mut Narrow(range)).expect("narrowing cannot fail");
             part
         };
         match self {
@@ -144,9 +144,9 @@ impl<'a, T: Scalar> Triangular<'a, T> {
 }
 
 /// Narrows every operand to some matrices of its batch.
-struct Members(Range<usize>);
+struct Narrow(Range<usize>);
 
-impl<'a> Visitor<'a> for Members {
+impl<'a> Visitor<'a> for Narrow {
     fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, _: Role) -> Result<()> {
         *operand = operand.members(self.0.clone());
         Ok(())
