@@ -1,8 +1,6 @@
 //! Spreading a block's threads over rows, columns and matrices.
 
-use crate::batched::Divisor;
-use crate::level2::{Tiles, Window};
-use crate::{Element, Geometry, Layout, Mat, Thread};
+use crate::{Divisor, Element, Geometry, Layout, Mat, Thread, Tiles, Window};
 
 /// With this many boxes along a side, it hardly matters that the last is partly empty.
 const MANY_BOXES: usize = 8;

@@ -3,7 +3,7 @@
 use core::ops::Range;
 use core::ptr;
 
-use crate::{Axis, Element, Layout, Structure, Thread};
+use crate::{Axis, Element, Layout, Packet, Structure, Thread};
 
 /// A batch of matrices in any storage. It owns nothing and checks nothing.
 #[repr(C)]
@@ -54,6 +54,16 @@ impl<T: Element> Mat<T> {
     #[inline(always)]
     pub fn is_single(&self) -> bool {
         self.count() == 1 && self.list.is_null()
+    }
+
+    /// Whether every line is contiguous and begins where a 16-byte packet can.
+    pub fn lies_in_packets(&self) -> bool {
+        let Layout { rows, cols, batch, .. } = self.layout;
+        let [along, across] = if self.layout.is_row_major() { [cols, rows] } else { [rows, cols] };
+        along.stride == 1
+            && Packet::fits(self.origin)
+            && self.list_alignment.is_multiple_of(size_of::<Packet<T>>())
+            && [across, batch].iter().all(|axis| axis.stride % Packet::<T>::LEN as isize == 0)
     }
 
     /// A batch that repeats one matrix as just that matrix; any other as it is.

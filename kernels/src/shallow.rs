@@ -6,10 +6,9 @@
 
 use core::array;
 
-use crate::level2::{Window, grid, load_if};
 use crate::{
     Cover, Geometry, Kernel, Layout, Limits, Mat, Name, Product, Scalar, Share, Storage, Structure,
-    Thread, linear_combination,
+    Thread, Window, grid, linear_combination, load_if,
 };
 
 /// The most columns of A.

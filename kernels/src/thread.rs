@@ -5,6 +5,8 @@ pub mod gpu;
 
 use core::ops::Range;
 
+use crate::{Element, Real};
+
 /// Threads in a warp.
 pub const WARP: u32 = 32;
 
@@ -34,7 +36,7 @@ pub trait Thread: Copy {
     /// target is [`Sm80`](crate::Target::Sm80) or later.
     fn warp_max(self, value: i32) -> i32;
     /// `1 / value` to about 20 bits, where neither is subnormal.
-    fn rough_reciprocal<R: crate::Real>(self, value: R) -> R;
+    fn rough_reciprocal<R: Real>(self, value: R) -> R;
 
     /// Reads global memory.
     ///
@@ -244,4 +246,14 @@ pub trait Thread: Copy {
         }
         value
     }
+}
+
+/// The element at `address` if it is `wanted`, else zero.
+///
+/// # Safety
+/// As for [`Thread::load`], if it is wanted.
+#[inline(always)]
+pub unsafe fn load_if<T: Element>(thread: impl Thread, wanted: bool, address: *const T) -> T {
+    // SAFETY: the caller's.
+    if wanted { unsafe { thread.load(address) } } else { T::ZERO }
 }

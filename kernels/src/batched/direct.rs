@@ -6,9 +6,8 @@
 
 use core::array;
 
-use super::panel::Divisor;
 use crate::{
-    Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP, linear_combination,
+    Divisor, Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP, linear_combination,
 };
 
 /// Threads in a block, unless one matrix needs more: 128 was as fast as 256, or up to 3% faster.

@@ -10,10 +10,10 @@
 use core::array;
 
 use super::Tiling;
-use super::panel::{Divisor, Panel, Window, odd_packets};
+use crate::panel::{Panel, Portion, odd_packets};
 use crate::{
-    Coefficient, Geometry, Kernel, Limits, Mat, Name, Packet, Product, Scalar, Target, Thread,
-    linear_combination,
+    Coefficient, Divisor, Geometry, Kernel, Limits, Mat, Name, Packet, Product, Scalar, Target,
+    Thread, linear_combination,
 };
 
 /// `Cᵢ ← α·Aᵢ·Bᵢ + β·Cᵢ` for dense matrices, with `M`×`N` elements of C for each thread.
@@ -231,14 +231,14 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
         let matrices = clip(self.c.mat.count(), first, self.group);
         let shape =
             [clip(self.c.mat.rows(), corner[0], rows), clip(self.c.mat.cols(), corner[1], cols)];
-        let c_window = Window { origins: 2 * self.group, matrices, offset: 0, shape };
+        let c_portion = Portion { origins: 2 * self.group, matrices, offset: 0, shape };
 
         let (rest, row) = self.down.div_rem(thread.index());
         let (first_matrix, col) = self.across.div_rem(rest);
         let my_matrices = if first_matrix < self.abreast { matrices } else { 0 };
         let (run, width) = (Self::RUN as u32, Self::WIDTH as u32);
 
-        // SAFETY: windows are clipped to the operands, and `new` laid out shared memory for them.
+        // SAFETY: portions are clipped to the operands, and `new` laid out shared memory for them.
         // A stage is refilled only after the barrier that follows its last use.
         unsafe {
             for matrix in (thread.index()..matrices).step_by(self.threads as usize) {
@@ -261,7 +261,7 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
             let depth = if alpha == T::ZERO { 0 } else { self.a.mat.cols() };
             thread.barrier();
             if beta != T::ZERO {
-                self.c.fetch(thread, c_window, self.c_start);
+                self.c.fetch(thread, c_portion, self.c_start);
                 if depth == 0 {
                     thread.commit_copies();
                     thread.wait_copies::<0>();
@@ -275,20 +275,20 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
             loop {
                 let len = clip(depth, fetched, inner);
                 if len > 0 {
-                    let a_window = Window {
+                    let a_portion = Portion {
                         origins: 0,
                         matrices,
                         offset: fetched as isize * self.a.mat.layout.cols.stride,
                         shape: [shape[0], len],
                     };
-                    let b_window = Window {
+                    let b_portion = Portion {
                         origins: self.group,
                         matrices,
                         offset: fetched as isize * self.b.mat.layout.rows.stride,
                         shape: [len, shape[1]],
                     };
-                    self.a.fetch(thread, a_window, self.a_start + stage);
-                    self.b.fetch(thread, b_window, self.b_start + stage);
+                    self.a.fetch(thread, a_portion, self.a_start + stage);
+                    self.b.fetch(thread, b_portion, self.b_start + stage);
                 }
                 thread.commit_copies();
                 stage = self.stage - stage;
@@ -313,7 +313,7 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
                 }
                 (fetched, ready) = (fetched + len as usize, len);
             }
-            self.c.store(thread, c_window, self.c_start);
+            self.c.store(thread, c_portion, self.c_start);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The ends of a matrix-vector product: the diagonal, the coefficients and the old y.
 
-use super::operand::{Matrix, Vector, load_if};
-use crate::{Coefficient, Mat, Product, Scalar, Structure, Thread, linear_combination};
+use super::operand::{Matrix, Vector};
+use crate::{Coefficient, Mat, Product, Scalar, Structure, Thread, linear_combination, load_if};
 
 /// A matrix as the sum of a part that is stored by columns and a part that is stored by rows.
 ///

@@ -10,9 +10,9 @@ use core::array;
 
 use super::Split;
 use super::finish::{Finish, parts};
-use super::operand::{Matrix, Members, Vector, Window, load_if};
+use super::operand::{Matrix, Members, Vector};
 use crate::block::merge_in_lanes;
-use crate::{Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP};
+use crate::{Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP, Window, load_if};
 
 /// `yᵢ ← α·Aᵢ·xᵢ + β·yᵢ`, with `TURNS` elements of A in flight in each thread.
 #[repr(C)]

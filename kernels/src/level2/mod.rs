@@ -9,17 +9,15 @@ mod finish;
 mod matvec;
 mod operand;
 mod outer;
-mod tiles;
 mod triangle;
 mod wavefront;
 
 pub use matvec::MatVec;
-pub use operand::SHORT;
-pub(crate) use operand::{Window, grid, load_if};
 pub use outer::Outer;
-pub(crate) use tiles::Tiles;
 pub use triangle::TriangleMatVec;
 pub use wavefront::Wavefront;
+
+pub use crate::index::SHORT;
 
 /// How a block's threads are spread over a matrix. Both are powers of two, and their product is
 /// whole warps.

@@ -5,10 +5,7 @@
 
 use core::ops::Range;
 
-use crate::{Axis, Element, Layout, Mat, Structure, Thread};
-
-/// The longest side of a matrix that the kernels which index in 32 bits take.
-pub const SHORT: usize = 1 << 29;
+use crate::{Axis, Element, Layout, Mat, Structure, Thread, Window};
 
 /// An [`Axis`] as the polynomial `index·(linear + index·quadratic)`, in bytes.
 #[repr(C)]
@@ -101,7 +98,7 @@ impl<T: Element> Matrix<T> {
         start.max(0)..if row < self.rows { end.min(self.cols as isize) } else { 0 }
     }
 
-    /// The stored columns of `row` from `left` on, if neither side is over [`SHORT`].
+    /// The stored columns of `row` from `left` on, if neither side is over [`SHORT`](super::SHORT).
     #[inline(always)]
     pub fn short_window(&self, row: u32, left: u32) -> Window {
         let [start, end] = self.diagonals.map(|diagonal| row as i32 + diagonal as i32);
@@ -188,46 +185,4 @@ impl<T> Cursor<T> {
         self.step = self.step.wrapping_add(self.growth);
         address
     }
-}
-
-/// The part of a range of indices that is near some origin, tested in 32 bits.
-#[derive(Clone, Copy)]
-pub struct Window {
-    start: i32,
-    len: u32,
-}
-
-impl Window {
-    /// The part of `range` from `origin` on.
-    #[inline(always)]
-    pub fn new(range: &Range<isize>, origin: usize) -> Self {
-        let near = |index: isize| (index - origin as isize).clamp(0, SHORT as isize) as i32;
-        let (start, end) = (near(range.start), near(range.end));
-        Self { start, len: (end - start).max(0) as u32 }
-    }
-
-    /// Whether `origin + offset` is in the range.
-    #[inline(always)]
-    pub fn contains(self, offset: u32) -> bool {
-        offset.wrapping_sub(self.start as u32) < self.len
-    }
-}
-
-/// The element at `address` if it is `wanted`, else zero.
-///
-/// # Safety
-/// As for [`Thread::load`], if it is wanted.
-#[inline(always)]
-pub unsafe fn load_if<T: Element>(thread: impl Thread, wanted: bool, address: *const T) -> T {
-    // SAFETY: the caller's.
-    if wanted { unsafe { thread.load(address) } } else { T::ZERO }
-}
-
-/// The columns and rows of a thread's elements, column by column.
-///
-/// Arrays are loaded in such a loop. A closure would return two `f32` packed into one integer, and
-/// packing them waits for both loads before the next ones start.
-#[inline(always)]
-pub fn grid(cols: usize, rows: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..cols * rows).map(move |index| (index / rows, index % rows))
 }

@@ -8,10 +8,10 @@
 use core::array;
 
 use super::Split;
-use super::operand::{Matrix, Vector, grid, load_if};
-use super::tiles::Tiles;
+use super::operand::{Matrix, Vector};
 use crate::{
     Coefficient, Geometry, Kernel, Limits, Name, Product, Scalar, Storage, Structure, Thread,
+    Tiles, grid, load_if,
 };
 
 /// A thread's rows; one or four are up to 15% slower.

@@ -11,10 +11,11 @@
 use core::{array, ptr};
 
 use super::finish::{Finish, parts};
-use super::operand::{Matrix, grid, load_if};
-use super::tiles::Tiles;
+use super::operand::Matrix;
 use crate::block::merge_in_warp;
-use crate::{Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP};
+use crate::{
+    Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, Tiles, WARP, grid, load_if,
+};
 
 const THREADS: u32 = 256;
 const WARPS: u32 = THREADS / WARP;

@@ -9,9 +9,11 @@
 use core::array;
 
 use super::diagonal::{Diagonal, ROWS, SIDE};
-use super::operand::{Matrix, Vector, Window, load_if};
+use super::operand::{Matrix, Vector};
 use crate::block::scatter;
-use crate::{Geometry, Kernel, Limits, Mat, Name, Scalar, Structure, Thread, WARP};
+use crate::{
+    Geometry, Kernel, Limits, Mat, Name, Scalar, Structure, Thread, WARP, Window, load_if,
+};
 
 /// A thread's elements of a tile; half as many, in twice the threads, are within 5%.
 const TURNS: usize = 16;

@@ -8,9 +8,9 @@
 use core::array;
 
 use super::system::{System, Triangle, is_finite, reciprocal, times};
-use crate::batched::panel::{Divisor, Panel, Window, odd_packets};
+use crate::panel::{Panel, Portion, odd_packets};
 use crate::run::{read_run, write_run};
-use crate::{Geometry, Kernel, Limits, Name, Packet, Scalar, Target, Thread, WARP};
+use crate::{Divisor, Geometry, Kernel, Limits, Name, Packet, Scalar, Target, Thread, WARP};
 
 /// The side of the pieces of A that a thread works on: a whole number of packets in every type.
 const STEP: usize = 4;
@@ -184,12 +184,12 @@ impl<T: Scalar> Kernel for Columns<T> {
         let first_col = panel as usize * self.cols.value as usize;
         let matrices = (system.b.count() - first).min(self.matrices as usize) as u32;
         let cols = (system.b.cols() - first_col).min(self.cols.value as usize) as u32;
-        let a = Window { origins: 0, matrices, offset: 0, shape: [order, order] };
+        let a = Portion { origins: 0, matrices, offset: 0, shape: [order, order] };
         let offset = first_col as isize * system.b.layout.cols.stride;
-        let b = Window { origins: self.matrices, matrices, offset, shape: [order, cols] };
+        let b = Portion { origins: self.matrices, matrices, offset, shape: [order, cols] };
         let index = thread.index();
 
-        // SAFETY: the windows are within the operands, and a barrier ends each phase.
+        // SAFETY: the portions are within the operands, and a barrier ends each phase.
         unsafe {
             if index < matrices {
                 let matrix = first + index as usize;

@@ -15,9 +15,9 @@ use super::order::Order;
 use super::panel::{Chunk, Cursor, Panel};
 use super::part::{Reader, Sums};
 use super::tiling::{part_shape, resident_warps, step};
-use crate::batched::Divisor;
 use crate::{
-    Geometry, Kernel, Limits, Name, Product, Scalar, Storage, Structure, Target, Thread, WARP,
+    Divisor, Geometry, Kernel, Limits, Name, Product, Scalar, Storage, Structure, Target, Thread,
+    WARP,
 };
 
 /// A [`Product`] of dense matrices or triangles, with `M`×`N` instructions in a warp's part.

@@ -8,7 +8,6 @@ mod sum;
 mod tiling;
 
 pub use gemm::Gemm;
-pub use panel::lies_in_packets;
 pub use sum::SumSlices;
 pub use tiling::{Part, Tiling};
 

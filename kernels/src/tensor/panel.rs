@@ -9,8 +9,7 @@ use core::ops::Range;
 use core::ptr;
 
 use super::tiling::step;
-use crate::batched::Divisor;
-use crate::{Layout, Mat, Packet, Scalar, Structure, Thread};
+use crate::{Divisor, Layout, Mat, Packet, Scalar, Structure, Thread};
 
 /// Copies in one turn of a loop.
 const UNROLLED: i32 = 4;
@@ -77,7 +76,7 @@ impl<T: Scalar> Panel<T> {
         let (across, length) = if along_inner { (rows, shape[1]) } else { (cols, shape[0]) };
         // A line is fetched in one pass, so a long one gives each thread several elements.
         let least = length.div_ceil(threads).next_power_of_two().ilog2();
-        let in_packets = lies_in_packets(mat) && 1 << least <= Self::WIDTH;
+        let in_packets = mat.lies_in_packets() && 1 << least <= Self::WIDTH;
         let shift = if in_packets { Self::WIDTH.ilog2() } else { least };
         let (ld, lines) = (Self::padded(length, along_inner), threads / (length >> shift));
         Self {
@@ -295,14 +294,4 @@ impl<T: Scalar> Panel<T> {
         let offset = outer as isize * self.strides[0] + inner as isize * self.strides[1];
         chunk.origin.wrapping_offset(offset)
     }
-}
-
-/// Whether every line of `mat` is contiguous and begins where a packet can.
-pub fn lies_in_packets<T: Scalar>(mat: &Mat<T>) -> bool {
-    let Layout { rows, cols, batch, .. } = mat.layout;
-    let [along, across] = if mat.layout.is_row_major() { [cols, rows] } else { [rows, cols] };
-    along.stride == 1
-        && Packet::fits(mat.origin)
-        && mat.list_alignment.is_multiple_of(size_of::<Packet<T>>())
-        && [across, batch].iter().all(|axis| axis.stride % Packet::<T>::LEN as isize == 0)
 }

@@ -3,8 +3,7 @@
 //! The figures beside the constants are times over the memory floor on an H100.
 
 use ferroblas_kernels::batched::{Micro, Tiling};
-use ferroblas_kernels::tensor::lies_in_packets;
-use ferroblas_kernels::{Kind, Layout, Limits, Product, Scalar, WARP};
+use ferroblas_kernels::{Kind, Layout, Limits, Mat, Product, Scalar, WARP};
 
 use super::Timed;
 use super::estimate::{Work, profiles};
@@ -47,7 +46,7 @@ pub fn staged<T: Scalar>(
 ) -> Option<Timed<BatchedPath>> {
     let &Work { shape: [m, n, k], count, transposed, factors, .. } = work;
     let is_regular = !factors.iter().any(Layout::is_row_major)
-        && [&product.a, &product.b, &product.c].into_iter().all(lies_in_packets);
+        && [&product.a, &product.b, &product.c].into_iter().all(Mat::lies_in_packets);
     // The kernel copies B in packets along the inner dimension, and a transposed A lies that way.
     let flips = n == 1 && factors[0].is_row_major();
     let [rows, cols] = if flips { [n, m] } else { [m, n] };

@@ -5,7 +5,6 @@
 
 pub mod profiles;
 
-use ferroblas_kernels::tensor::lies_in_packets;
 use ferroblas_kernels::{Kind, Layout, Limits, Mat, Product, Scalar, Storage};
 
 use crate::gpu::cublas::is_addressable;
@@ -112,7 +111,7 @@ pub fn in_cublas<T: Scalar>(product: &Product<T>, work: &Work) -> f32 {
     let is_gemv = are_dense == [true; 2] && work.shape[1] == 1;
     let is_irregular = match is_gemv {
         true => work.factors[0].is_row_major(),
-        false => !(lies_in_packets(a) && lies_in_packets(b)),
+        false => !(a.lies_in_packets() && b.lies_in_packets()),
     };
     let profile = match are_dense {
         _ if is_gemv && c.is_single() => &profiles::GEMV,

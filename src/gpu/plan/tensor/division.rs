@@ -4,7 +4,7 @@
 //! are within 8% of that fit. [`MEMORY_RATE`] is a tenth higher, as the largest products need.
 
 use ferroblas_kernels::tensor::Part::{self, M1N1, M1N4, M2N2, M3N3, M4N1, M4N2, M4N4};
-use ferroblas_kernels::tensor::{Tiling, lies_in_packets};
+use ferroblas_kernels::tensor::Tiling;
 use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
 
 use crate::gpu::plan::{CACHED_BYTES, RESERVED_BYTES, SECTOR_BYTES, estimate};
@@ -131,7 +131,7 @@ impl Costs {
         let starts = mat.origin.addr() | (lines.stride.unsigned_abs() * size_of::<T>());
         let size = size_of::<T>() as f32;
         Self {
-            copies: if lies_in_packets(mat) { size / 16.0 } else { 1.0 },
+            copies: if mat.lies_in_packets() { size / 16.0 } else { 1.0 },
             bytes: if starts.is_multiple_of(SECTOR_BYTES) { size } else { size * SKEWED },
         }
     }
@@ -154,7 +154,7 @@ impl<'a, T: Scalar> Model<'a, T> {
 
     fn new(product: &'a Product<T>, device: &'a Limits) -> Self {
         let Product { a, b, c, .. } = product;
-        let cache = if lies_in_packets(a) && lies_in_packets(b) { 0 } else { CACHE_BYTES };
+        let cache = if a.lies_in_packets() && b.lies_in_packets() { 0 } else { CACHE_BYTES };
         Self {
             product,
             device,

@@ -4,27 +4,7 @@
 //! thread keeps one place within a line and steps over lines and matrices, so neighbouring threads
 //! touch neighbouring memory and a step costs two additions.
 
-use crate::{Element, Layout, Mat, Packet, Thread};
-
-/// Division of a thread's index by a number that the host chose, both at most 1024.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Divisor {
-    pub value: u32,
-    reciprocal: u32,
-}
-
-impl Divisor {
-    pub fn new(value: u32) -> Self {
-        Self { value, reciprocal: (1 << 20) / value + 1 }
-    }
-
-    #[inline(always)]
-    pub fn div_rem(self, index: u32) -> (u32, u32) {
-        let quotient = (index * self.reciprocal) >> 20;
-        (quotient, index - quotient * self.value)
-    }
-}
+use crate::{Divisor, Element, Layout, Mat, Packet, Thread};
 
 /// How one operand's tiles lie in global memory and, column-major, in shared memory.
 #[repr(C)]
@@ -50,11 +30,11 @@ pub struct Panel<T> {
 
 /// The part of an operand that a block moves.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct Portion {
     /// Where the addresses of the block's matrices are in shared memory, counted in addresses.
     pub origins: u32,
     pub matrices: u32,
-    /// Elements from each such address to the window.
+    /// Elements from each such address to the portion.
     pub offset: isize,
     pub shape: [u32; 2],
 }
@@ -100,15 +80,15 @@ impl<T: Element> Panel<T> {
         }
     }
 
-    /// Starts copying `window` to shared memory, from element `start` on.
+    /// Starts copying `portion` to shared memory, from element `start` on.
     ///
     /// # Safety
-    /// The window is within the operand and no larger than a tile, and shared memory is free there.
+    /// The portion is within the operand and no larger than a tile, and shared memory is free there.
     #[inline(always)]
-    pub unsafe fn fetch(&self, thread: impl Thread, window: Window, start: u32) {
+    pub unsafe fn fetch(&self, thread: impl Thread, portion: Portion, start: u32) {
         // SAFETY: the caller's; packets are used only where all are whole and aligned.
         unsafe {
-            self.walk(thread, window, start, |at, index| match self.shift {
+            self.walk(thread, portion, start, |at, index| match self.shift {
                 0 => thread.copy_async(index, at),
                 _ => thread.copy_async(index, at.cast::<Packet<T>>()),
             });
@@ -118,12 +98,12 @@ impl<T: Element> Panel<T> {
     /// The reverse of [`Self::fetch`].
     ///
     /// # Safety
-    /// The window is within the operand and no larger than a tile, and shared memory holds it.
+    /// The portion is within the operand and no larger than a tile, and shared memory holds it.
     #[inline(always)]
-    pub unsafe fn store(&self, thread: impl Thread, window: Window, start: u32) {
+    pub unsafe fn store(&self, thread: impl Thread, portion: Portion, start: u32) {
         // SAFETY: as in `fetch`.
         unsafe {
-            self.walk(thread, window, start, |at, index| match self.shift {
+            self.walk(thread, portion, start, |at, index| match self.shift {
                 0 => thread.store(at, thread.load_shared(index)),
                 _ => thread.store(at.cast::<Packet<T>>(), thread.load_shared(index)),
             });
@@ -135,15 +115,15 @@ impl<T: Element> Panel<T> {
     unsafe fn walk(
         &self,
         thread: impl Thread,
-        window: Window,
+        portion: Portion,
         start: u32,
         visit: impl Fn(*mut T, u32),
     ) {
         let (rest, piece) = self.pieces.div_rem(thread.index());
         let (mut matrix, first_line) = self.lines.div_rem(rest);
-        let [rows, cols] = window.shape;
+        let [rows, cols] = portion.shape;
         let (length, lines) = if self.by_rows { (cols, rows) } else { (rows, cols) };
-        if matrix >= self.matrices.min(window.matrices)
+        if matrix >= self.matrices.min(portion.matrices)
             || piece << self.shift >= length
             || first_line >= lines
         {
@@ -151,14 +131,14 @@ impl<T: Element> Panel<T> {
         }
         let ([piece_bytes, line_bytes], [piece_step, line_step, matrix_step]) =
             (self.global, self.shared);
-        let offset = window.offset * size_of::<T>() as isize
+        let offset = portion.offset * size_of::<T>() as isize
             + piece as isize * piece_bytes
             + first_line as isize * line_bytes;
         let first_index = (start >> self.shift) + piece * piece_step + first_line * line_step;
         let pass = self.lines.value;
         loop {
             // SAFETY: the block wrote the addresses before its first barrier.
-            let origin: *mut T = unsafe { thread.load_shared(window.origins + matrix) };
+            let origin: *mut T = unsafe { thread.load_shared(portion.origins + matrix) };
             let (mut at, mut index) =
                 (origin.wrapping_byte_offset(offset), first_index + matrix * matrix_step);
             visit(at, index);
@@ -169,7 +149,7 @@ impl<T: Element> Panel<T> {
                 visit(at, index);
             }
             matrix += self.matrices;
-            if matrix >= window.matrices {
+            if matrix >= portion.matrices {
                 break;
             }
         }
