@@ -152,7 +152,7 @@ impl Planner {
         let path = match kind {
             _ if self.cublas_only => TriangularPath::Cublas,
             TriangularKind::Multiply if is_one_vector => {
-                TriangularPath::Vector(level2::in_place(&a.layout, size_of::<T>(), &self.limits))
+                TriangularPath::Vector(level2::in_place::<T>(&a.layout, &self.limits))
             }
             TriangularKind::Solve if is_one_vector => TriangularPath::Wavefront,
             TriangularKind::Multiply if self.splits && split::pays([a, b, b], &self.limits) => {

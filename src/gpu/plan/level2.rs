@@ -2,18 +2,20 @@
 //!
 //! The times that chose the constants are an H100's.
 
-use ferroblas_kernels::level2::{SHORT, Split};
-use ferroblas_kernels::{Layout, Limits, Scalar, Storage, WARP};
+use ferroblas_kernels::level2::{MatVec, SHORT, Split};
+use ferroblas_kernels::{Kernel, Layout, Limits, Scalar, Storage, WARP};
 
 use super::estimate::{Work, profiles};
 use super::{CACHED_BYTES, SECTOR_BYTES, SHORT_CALL_BYTES, Timed};
+use crate::Complex64;
 use crate::gpu::cublas::is_addressable;
 
 /// Threads that keep a multiprocessor busy; at order 1024, twice or half as many take 10% longer.
 const BUSY_THREADS: usize = 512;
 /// The threads of a block, unless its rows need more; 256 take 1% longer and 512 up to 8%.
 const THREADS: usize = 128;
-const MOST_THREADS: usize = 512;
+/// The largest block that every instance has registers for.
+const MOST_THREADS: usize = MatVec::<Complex64, 8>::MAX_THREADS as usize;
 /// The elements of a column that a block should read; with half, dgemv of order 2048 takes 13%
 /// longer.
 const RUN: usize = 16;
@@ -76,7 +78,7 @@ pub fn structured(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
 }
 
 /// For `x ← A·x` with a triangular A. A small one gets one block, which needs no copy of x.
-pub fn in_place(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
+pub fn in_place<T: Scalar>(a: &Layout, limits: &Limits) -> VectorPath {
     let height = a.rows.len.next_power_of_two();
     let slices =
         (MOST_THREADS / height).min(width(a).next_power_of_two().max(WARP as usize / height));
@@ -85,12 +87,12 @@ pub fn in_place(a: &Layout, size: usize, limits: &Limits) -> VectorPath {
         if width(a) <= slices * LONGEST_SHARE {
             return in_rows(a, split(slices as u32));
         }
-        // With few elements in flight, all but the largest leave registers for twice the threads.
-        if height == 2 * MOST_THREADS && size <= 8 && width(a) <= LONGEST_SHARE / 2 {
+        // With few elements in flight, there may be registers for more threads.
+        if height <= MatVec::<T, 4>::MAX_THREADS as usize && width(a) <= LONGEST_SHARE / 2 {
             return VectorPath::ShortRows(split(1));
         }
     }
-    structured(a, size, limits)
+    structured(a, size_of::<T>(), limits)
 }
 
 /// For dense matrices, if they multiply vectors.
@@ -184,7 +186,7 @@ mod tests {
     #[test]
     fn a_small_band_multiplies_in_place() {
         let needs_no_copy = |order, below| {
-            in_place(&Layout { below, above: 0, ..matrix(order, order) }, 8, &H100)
+            in_place::<f64>(&Layout { below, above: 0, ..matrix(order, order) }, &H100)
                 .works_in_place(order)
         };
         assert!(needs_no_copy(1, 0) && needs_no_copy(100, 90) && needs_no_copy(512, 3));
