@@ -25,11 +25,11 @@ pub use level2::VectorPath;
 pub use lu::{FactorPath, LuKernel};
 pub use padded::{PADDING, is_padded};
 pub use shallow::ShallowPath;
+pub use solve::{SolvePath, Whole};
 pub use tensor::TensorPath;
 
 use crate::Scalar;
 use crate::op::TriangularKind;
-pub(super) use solve::{SolvePath, Whole};
 
 /// The order up to which cuBLAS's trmm is too short to gain from a copy.
 const TRMM_IN_PLACE_ORDER: usize = 64;
@@ -170,7 +170,6 @@ impl Planner {
                     _ => TriangularPath::Cublas,
                 }
             }
-            // cuBLAS's solves overflow on a subnormal diagonal.
             TriangularKind::Solve => TriangularPath::Dense,
         };
         logged("triangle", b, path)
@@ -206,6 +205,10 @@ impl Timed<ProductPath> {
 
 fn is_dense<T>(mat: &Mat<T>) -> bool {
     mat.layout.storage() == Storage::Dense
+}
+
+fn is_single_precision<T: Scalar>() -> bool {
+    size_of::<T::Real>() == size_of::<f32>()
 }
 
 fn logged<T: Scalar, P: Debug>(operation: &str, output: &Mat<T>, path: P) -> P {

@@ -1,8 +1,9 @@
 //! Which sums and scalings of matrices go to cuBLAS. The figures are from an H100.
 
-use ferroblas_kernels::{Layout, Mat, Storage};
+use ferroblas_kernels::Mat;
 
-use super::{Planner, SHORT_CALL_BYTES};
+use super::estimate::bytes;
+use super::{Planner, SHORT_CALL_BYTES, is_dense, is_single_precision};
 use crate::Scalar;
 use crate::gpu::cublas::{is_addressable, is_column_major};
 
@@ -19,17 +20,17 @@ const FEW_COLUMNS: usize = 8;
 impl Planner {
     /// For `C ← α·A + β·B`, given as `[A, B, C]`.
     pub fn combines_in_cublas<T: Scalar>(&self, alpha: T, operands: [Mat<T>; 3]) -> bool {
-        let [a, b, c] = operands.map(|mat| mat.layout);
+        let ([a, b, c], output) = (operands.map(|mat| mat.layout), &operands[2]);
         let is_faster = || {
             let transposes = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
-            let is_single = size_of::<T::Real>() == size_of::<f32>();
+            let short =
+                if is_single_precision::<T>() { SHORT_SINGLE_BYTES } else { SHORT_CALL_BYTES };
             transposes
-                && bytes::<T>(&c) > if is_single { SHORT_SINGLE_BYTES } else { SHORT_CALL_BYTES }
+                && bytes(output) > short as f32
                 && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE
                 && [a, b, c].iter().all(is_addressable)
         };
-        let is_offered =
-            alpha != T::ZERO && operands[2].is_single() && c.storage() == Storage::Dense;
+        let is_offered = alpha != T::ZERO && output.is_single() && is_dense(output);
         is_offered && (self.cublas_only || is_faster())
     }
 
@@ -38,19 +39,16 @@ impl Planner {
         let [x, a, c] = operands.map(|mat| mat.layout);
         let (a, c) = if c.is_row_major() { (a.transposed(), c.transposed()) } else { (a, c) };
         self.cublas_only
-            || (bytes::<T>(&c) > LONG_SCALING_BYTES
+            || (bytes(&operands[2]) > LONG_SCALING_BYTES as f32
                 && [x, a, c].iter().all(is_column_major)
                 && c.rows.len * size_of::<T>() > SHORT_COLUMN_BYTES
                 && c.cols.len >= FEW_COLUMNS)
     }
 }
 
-fn bytes<T>(output: &Layout) -> usize {
-    output.rows.len * output.cols.len * size_of::<T>()
-}
-
 #[cfg(test)]
 mod tests {
+    use ferroblas_kernels::Layout;
     use num_complex::Complex32;
 
     use super::*;

@@ -1,9 +1,9 @@
 //! When a large product in double precision is worth copying for cuBLAS, whose fastest gemm takes
 //! only aligned operands with even dimensions.
 
-use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
+use ferroblas_kernels::{Limits, Mat, Product, Scalar};
 
-use super::WORKSPACE_BYTES;
+use super::{WORKSPACE_BYTES, is_dense, is_single_precision};
 
 /// The dimensions of a copy are multiples of this.
 pub const PADDING: usize = 8;
@@ -21,9 +21,9 @@ pub fn pays<T: Scalar>(product: &Product<T>, device: &Limits) -> bool {
     let operands = || [a, b, c].into_iter();
     let copied = operands().filter(|mat| !is_padded(mat)).map(bytes);
     c.rows().min(c.cols()).min(a.cols()) >= LEAST_LEN
-        && size_of::<T::Real>() == size_of::<f64>()
+        && !is_single_precision::<T>()
         && device.capability == super::tensor::CAPABILITY
-        && operands().all(|mat| mat.is_single() && mat.layout.storage() == Storage::Dense)
+        && operands().all(|mat| mat.is_single() && is_dense(mat))
         && !operands().all(|mat| has_lines_at(2, mat))
         && copied.fold(0, usize::saturating_add) <= WORKSPACE_BYTES
 }

@@ -5,7 +5,7 @@
 use ferroblas_kernels::solve::{Columns, Lanes, Strips};
 use ferroblas_kernels::{Kernel, Kind, Limits, Mat};
 
-use super::{Planner, logged};
+use super::{Planner, is_single_precision, logged};
 use crate::Scalar;
 
 /// Columns for each multiprocessor up to which only latency matters.
@@ -104,7 +104,7 @@ fn choose<T: Scalar>(shape: [usize; 3], factored: bool, device: &Limits) -> Solv
 fn columns_beat_strips<T: Scalar>(shape: [usize; 3], device: &Limits) -> bool {
     let order = shape[0];
     // The tensor cores are no faster than the ordinary units are in single precision.
-    let is_small = size_of::<T::Real>() == 4 || order <= 24;
+    let is_small = is_single_precision::<T>() || order <= 24;
     let enough = if T::IS_COMPLEX { order * 5 / 8 } else { order * 3 / 2 };
     is_small && queued_tiles::<T>(shape, device) > enough
 }
@@ -131,7 +131,7 @@ fn strips<T: Scalar>(shape: [usize; 3], device: &Limits) -> SolvePath {
     // single precision, past order 256 they leave too few blocks room: 39 µs against 29 at 312.
     let wide = queued > if T::KIND == Kind::F64 { 3 } else { 6 }
         && !matches!(tiles, 1 | 3)
-        && (size_of::<T::Real>() == 8 || order <= BUSY_PART);
+        && (!is_single_precision::<T>() || order <= BUSY_PART);
     let (blocks, most_warps, bytes): (_, _, fn(usize, u32) -> u32) = if wide {
         (tiles.div_ceil(2) * count, Strips::<T, 2>::MAX_WARPS, Strips::<T, 2>::shared_bytes)
     } else {
@@ -154,21 +154,20 @@ mod tests {
     use ferroblas_kernels::solve::System;
 
     use super::*;
+    use crate::gpu::plan::tests::H100;
     use crate::{Complex32, Complex64};
 
-    const HOPPER: Limits =
-        Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 };
     const TURING: Limits =
         Limits { capability: (7, 5), multiprocessors: 40, shared_bytes: 64 << 10 };
     const AMPERE: Limits = Limits { capability: (8, 6), shared_bytes: 99 << 10, ..TURING };
 
     #[test]
     fn each_shape_gets_its_kind_of_kernel() {
-        let path = |shape| choose::<f64>(shape, false, &HOPPER);
+        let path = |shape| choose::<f64>(shape, false, &H100);
         assert_eq!(path([5, 5, 100_000]), SolvePath::Whole(Whole::Columns));
         assert_eq!(path([5, 5, 1]), SolvePath::Whole(Whole::Lanes));
         assert!(matches!(path([20, 2000, 1]), SolvePath::Strips { wide: false, .. }));
-        assert_eq!(choose::<f64>([20, 2000, 1], true, &HOPPER), SolvePath::Whole(Whole::Columns));
+        assert_eq!(choose::<f64>([20, 2000, 1], true, &H100), SolvePath::Whole(Whole::Columns));
         assert_eq!(path([100, 1, 5000]), SolvePath::Whole(Whole::Lanes));
         assert!(matches!(path([100, 100, 5000]), SolvePath::Strips { wide: true, .. }));
         assert!(matches!(path([500, 500, 1]), SolvePath::Strips { wide: false, warps: 16, .. }));
@@ -204,7 +203,7 @@ mod tests {
     #[test]
     fn every_choice_fits_its_device() {
         let sizes = [(1, 1), (1, 100_000), (3, 500), (40, 1), (40, 500), (5000, 1)];
-        for device in [HOPPER, TURING, AMPERE] {
+        for device in [H100, TURING, AMPERE] {
             for (order, factored) in (1..1100).flat_map(|order| [(order, false), (order, true)]) {
                 for shape in sizes.map(|(cols, count)| [order, cols, count]) {
                     every_choice_fits::<f32>(&device, shape, factored);

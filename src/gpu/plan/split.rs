@@ -1,9 +1,9 @@
 //! When single-precision products go to the half-precision tensor cores, and in what pieces.
 
 use ferroblas_kernels::split::{Job, Single};
-use ferroblas_kernels::{Kind, Limits, Mat, Product, Storage, Target};
+use ferroblas_kernels::{Limits, Mat, Product, Storage, Target};
 
-use super::WORKSPACE_BYTES;
+use super::{WORKSPACE_BYTES, is_single_precision};
 use crate::Scalar;
 use crate::op::halves;
 
@@ -27,7 +27,7 @@ pub fn pays<T: Scalar>([a, b, c]: [&Mat<T>; 3], device: &Limits) -> bool {
     let ((m, n), k, parts) = (c.layout.shape(), a.cols(), 1 + usize::from(T::IS_COMPLEX));
     let is_halved = a.layout.is_triangular() || c.layout.storage() == Storage::Triangle;
     let work = || (m * n * parts).saturating_mul(k * parts) >> u32::from(is_halved);
-    matches!(T::KIND, Kind::F32 | Kind::C32)
+    is_single_precision::<T>()
         && m.min(n) >= LEAST_WIDTH
         && m.max(n).max(k) <= LARGEST_DIMENSION
         && k * parts >= LEAST_DEPTH
@@ -52,37 +52,33 @@ pub fn pieces<T: Single>(product: &Product<T>, device: &Limits) -> Option<Vec<Pr
 mod tests {
     use super::*;
     use crate::Complex32;
+    use crate::gpu::plan::tests::H100;
     use crate::op::halves::tests::{dense, structures};
-
-    const HOPPER: Limits =
-        Limits { capability: (9, 0), multiprocessors: 132, shared_bytes: 227 << 10 };
 
     #[test]
     fn only_large_single_precision_products_on_hopper_are_split() {
         fn is_split<T: Scalar>([m, n, k]: [usize; 3], device: Limits) -> bool {
             pays::<T>([&dense(m, k), &dense(k, n), &dense(m, n)], &device)
         }
-        assert!(
-            is_split::<f32>([1024; 3], HOPPER) && is_split::<Complex32>([4000, 4000, 64], HOPPER)
-        );
-        assert!(!is_split::<f64>([1024; 3], HOPPER));
+        assert!(is_split::<f32>([1024; 3], H100) && is_split::<Complex32>([4000, 4000, 64], H100));
+        assert!(!is_split::<f64>([1024; 3], H100));
         for capability in [(8, 0), (10, 0)] {
-            assert!(!is_split::<f32>([1024; 3], Limits { capability, ..HOPPER }));
+            assert!(!is_split::<f32>([1024; 3], Limits { capability, ..H100 }));
         }
         for dims in [[256; 3], [8000, 8000, 32], [8000, 32, 8000], [256, 256, 1 << 20]] {
-            assert!(!is_split::<f32>(dims, HOPPER), "{dims:?}");
+            assert!(!is_split::<f32>(dims, H100), "{dims:?}");
         }
     }
 
     #[test]
     fn every_product_comes_down_to_pieces_that_fit_and_are_worth_splitting() {
         fn descend(product: Product<Complex32>) {
-            assert!(pays([&product.a, &product.b, &product.c], &HOPPER), "{product:?}");
-            pieces(&product, &HOPPER).into_iter().flatten().for_each(descend);
+            assert!(pays([&product.a, &product.b, &product.c], &H100), "{product:?}");
+            pieces(&product, &H100).into_iter().flatten().for_each(descend);
         }
         for dims in [[60_000, 60_000], [60_000, 200], [700, 10_000_000]] {
             for product in structures(dims, |_, rows, cols| dense(rows, cols)) {
-                assert!(dims[1] == 200 || pieces(&product, &HOPPER).is_some());
+                assert!(dims[1] == 200 || pieces(&product, &H100).is_some());
                 descend(product);
             }
         }
