@@ -32,6 +32,12 @@ impl<T: Scalar> Product<T> {
     pub fn transposed(self) -> Self {
         Self { a: self.b.t(), b: self.a.t(), c: self.c.t(), ..self }
     }
+
+    /// The product that adds the mirror image of `A·B`, times α, to C. A Hermitian C wants conj(α).
+    pub fn mirror_image(self) -> Self {
+        let [a, b] = [self.b, self.a].map(|factor| factor.mirrored_as(self.c.layout.structure));
+        Self::new(self.alpha, a, b, Coefficient::new(T::ONE), self.c)
+    }
 }
 
 /// `α·x + β·y`, in which a term with a zero coefficient is left out whatever it holds.

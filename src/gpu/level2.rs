@@ -1,7 +1,7 @@
 //! Products and solves with one vector, and updates by one.
 
 use ferroblas_kernels::level2::{MatVec, Outer, Split, TriangleMatVec, Wavefront};
-use ferroblas_kernels::{Coefficient, Layout, Mat, Product};
+use ferroblas_kernels::{Layout, Mat, Product};
 
 use super::Call;
 use super::plan::VectorPath;
@@ -22,15 +22,13 @@ impl Call<'_> {
         }
     }
 
-    /// `x ← α·A·x`.
+    /// For a product whose B is its C.
     pub(super) fn multiply_vector_in_place<T: Scalar>(
         &self,
-        alpha: Coefficient<T>,
-        a: Mat<T>,
-        x: Mat<T>,
+        product: Product<T>,
         path: VectorPath,
     ) -> Result<()> {
-        let product = Product::new(alpha, a, x, Coefficient::new(T::ZERO), x);
+        let x = product.b;
         if path.works_in_place(x.rows()) {
             return self.multiply_vector(product, path);
         }

@@ -92,19 +92,6 @@ impl Call<'_> {
         }
     }
 
-    pub(super) fn solve_factored<T: Scalar>(
-        &self,
-        lu: Mat<T>,
-        pivots: *const u32,
-        transposed: bool,
-        b: Mat<T>,
-    ) -> Result<()> {
-        if self.plan().cublas_only {
-            return cublas::lu::solve(self, lu, pivots, transposed, b);
-        }
-        self.solve_with_factors(lu, pivots, transposed, b)
-    }
-
     /// Inverts A or, if there are pivots, the matrices whose factors it holds.
     pub(super) fn invert<T: Scalar>(
         &self,

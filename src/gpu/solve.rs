@@ -3,8 +3,8 @@
 use ferroblas_kernels::solve::{Columns, Lanes, Permute, Strips, System};
 use ferroblas_kernels::{Coefficient, Layout, Mat, Product, Structure};
 
-use super::Call;
 use super::plan::{SolvePath, Whole};
+use super::{Call, cublas};
 use crate::op::TriangularKind::Solve;
 use crate::{Result, Scalar};
 
@@ -34,13 +34,16 @@ impl Call<'_> {
     }
 
     /// With P·A = L·U, A⁻¹ is U⁻¹·L⁻¹·P, and its transpose is Pᵀ·L⁻ᵀ·U⁻ᵀ.
-    pub(super) fn solve_with_factors<T: Scalar>(
+    pub(super) fn solve_factored<T: Scalar>(
         &self,
         lu: Mat<T>,
         pivots: *const u32,
         transposed: bool,
         b: Mat<T>,
     ) -> Result<()> {
+        if self.plan().cublas_only {
+            return cublas::lu::solve(self, lu, pivots, transposed, b);
+        }
         if let SolvePath::Whole(kernel) = self.plan().solve(&b, true) {
             return self.solve_whole(kernel, System::factored(lu, pivots, transposed, b));
         }

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use ferroblas_kernels::split::{Job, Multiply, Pack, Single};
-use ferroblas_kernels::{Coefficient, Layout, Product, Structure};
+use ferroblas_kernels::{Layout, Product, Structure};
 
 use super::Call;
 use super::plan::split::pieces;
@@ -22,14 +22,11 @@ impl Call<'_> {
 
     /// The mirror image is a product of its own, because A and B may differ in scale.
     fn split_terms<T: Single>(&self, product: Product<T>) -> Result<()> {
-        let Product { alpha, a, b, c, plus_mirror, .. } = product;
         self.split(Product { plus_mirror: false, ..product }, false)?;
-        if !plus_mirror {
+        if !product.plus_mirror {
             return Ok(());
         }
-        let (structure, one) = (c.layout.structure, Coefficient::new(T::ONE));
-        let image = Product::new(alpha, b.mirrored_as(structure), a.mirrored_as(structure), one, c);
-        self.split(image, structure == Structure::Hermitian)
+        self.split(product.mirror_image(), product.c.layout.structure == Structure::Hermitian)
     }
 
     fn split<T: Single>(&self, product: Product<T>, conjugates_alpha: bool) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Products on the double-precision tensor cores.
 
 use ferroblas_kernels::tensor::{Gemm, Part, SumSlices, Tiling};
-use ferroblas_kernels::{Axis, Coefficient, Element, Layout, Mat, Product, Structure};
+use ferroblas_kernels::{Axis, Coefficient, Element, Layout, Product, Structure};
 
 use super::Call;
 use super::plan::TensorPath;
@@ -15,39 +15,32 @@ impl Call<'_> {
         TensorPath { transposed, tiling }: TensorPath,
     ) -> Result<()> {
         let product = if transposed { product.transposed() } else { product };
-        let Product { alpha, a, b, c, plus_mirror, .. } = product;
+        let Product { alpha, c, plus_mirror, .. } = product;
         let structure = c.layout.structure;
         if plus_mirror && structure == Structure::Hermitian && alpha.factor.im() != Element::ZERO {
             // The mirror image takes conj(α), so the two cannot share their sums.
-            let [alpha, one] = [alpha.factor.conj(), T::ONE].map(Coefficient::new);
-            let image =
-                Product::new(alpha, b.mirrored_as(structure), a.mirrored_as(structure), one, c);
+            let alpha = Coefficient::new(alpha.factor.conj());
             self.multiply_in_slices(Product { plus_mirror: false, ..product }, tiling)?;
-            return self.multiply_in_slices(image, tiling);
+            return self.multiply_in_slices(Product { alpha, ..product.mirror_image() }, tiling);
         }
         self.multiply_in_slices(product, tiling)
     }
 
-    /// `B ← α·A·B` for a triangular A.
+    /// For a product whose B is its C.
     pub(super) fn multiply_in_place_on_tensor_cores<T: Scalar>(
         &self,
-        alpha: Coefficient<T>,
-        a: Mat<T>,
-        b: Mat<T>,
+        product: Product<T>,
         path: TensorPath,
     ) -> Result<()> {
-        let (input, _memory);
         if path.tiling.slices > 1 {
             // B is written only by the launch that follows the product.
-            input = b;
-        } else {
-            let compact = Compact::oriented_as(&b.layout, b.layout);
-            _memory = self.workspace::<T>(compact.len)?;
-            input = compact.at(_memory.address());
-            self.copy(b, input)?;
+            return self.multiply_on_tensor_cores(product, path);
         }
-        let product = Product::new(alpha, a, input, Coefficient::new(T::ZERO), b);
-        self.multiply_on_tensor_cores(product, path)
+        let compact = Compact::oriented_as(&product.b.layout, product.b.layout);
+        let memory = self.workspace::<T>(compact.len)?;
+        let copy = compact.at(memory.address());
+        self.copy(product.b, copy)?;
+        self.multiply_on_tensor_cores(Product { b: copy, ..product }, path)
     }
 
     fn multiply_in_slices<T: Scalar>(&self, product: Product<T>, tiling: Tiling) -> Result<()> {

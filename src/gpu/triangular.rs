@@ -24,12 +24,12 @@ impl Call<'_> {
         let in_place = || Product::new(alpha, a, b, Coefficient::new(T::ZERO), b);
         match self.plan().triangular(kind, &a, &b) {
             TriangularPath::Cublas => cublas::triangular::apply(self, kind, known, a, b),
-            TriangularPath::Vector(path) => self.multiply_vector_in_place(alpha, a, b, path),
+            TriangularPath::Vector(path) => self.multiply_vector_in_place(in_place(), path),
             TriangularPath::Wavefront => self.solve_vector(known, a, b),
             TriangularPath::Shallow(path) => self.multiply_shallow(in_place(), path),
             TriangularPath::Split => self.multiply_split(in_place()),
             TriangularPath::Tensor(path) => {
-                self.multiply_in_place_on_tensor_cores(alpha, a, b, path)
+                self.multiply_in_place_on_tensor_cores(in_place(), path)
             }
             TriangularPath::Dense => self.solve(known, a, b),
         }

@@ -94,7 +94,8 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
         };
         let stored = panels(a, b.t());
         let mirror = if plus_mirror {
-            panels(b.mirrored_as(c.layout.structure), a.mirrored_as(c.layout.structure).t())
+            let image = product.mirror_image();
+            panels(image.a, image.b.t())
         } else if a.layout.is_mirrored() {
             panels(a.mirrored_as(a.layout.structure), b.t())
         } else {
