@@ -94,6 +94,7 @@ pub trait Kernel: Copy {
     ///
     /// # Safety
     /// The launch has [`Kernel::geometry`]. Every element that the parameters describe is device
-    /// memory aligned to its size, and no output overlaps another operand.
+    /// memory aligned to its size, and an output overlaps another operand only where the kernel
+    /// allows it.
     unsafe fn run(&self, thread: impl Thread);
 }

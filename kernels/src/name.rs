@@ -16,7 +16,7 @@ pub struct Name {
 }
 
 impl Name {
-    /// What the instance's entry point and module are called, such as `gemm_f32_16_8`.
+    /// What the instance's entry point and module are called, such as `gemm_f32_8_4`.
     pub const fn symbol(self) -> Symbol {
         let mut symbol = Symbol { bytes: [0; _], len: 0 };
         symbol.push_str(self.family);

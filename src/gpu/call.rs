@@ -124,7 +124,7 @@ impl<'g> Call<'g> {
     }
 
     /// Uninitialised matrices.
-    pub(super) fn scratch<T: Element>(&self, compact: Compact) -> Result<Held<'static, T>> {
+    pub(super) fn temporary<T: Element>(&self, compact: Compact) -> Result<Held<'static, T>> {
         let memory = self.allocate::<T>(compact.len)?;
         Ok(Held::Temporary(Box::new((compact.at(memory.address()), memory))))
     }
@@ -137,7 +137,7 @@ impl<'g> Call<'g> {
         let batch =
             if distinct.count() < mat.count() { mat.layout.batch } else { compact.layout.batch };
         let packed =
-            self.scratch(Compact { layout: Layout { batch, ..compact.layout }, ..compact })?;
+            self.temporary(Compact { layout: Layout { batch, ..compact.layout }, ..compact })?;
         self.copy(distinct, packed.without_repeats())?;
         Ok(packed)
     }

@@ -109,7 +109,7 @@ impl Call<'_> {
             return self.launch_lu(kernel, job);
         }
         let Some(pivots) = pivots else {
-            let lu = self.scratch(Compact::like(Layout::column_major(order, order, count)))?;
+            let lu = self.temporary(Compact::like(Layout::column_major(order, order, count)))?;
             let pivots = self.allocate::<u32>(order * count)?;
             self.copy(a, *lu)?;
             self.factorize(*lu, pivots.address(), status, None)?;

@@ -40,6 +40,6 @@ impl Call<'_> {
     /// An uninitialised matrix with padded dimensions.
     fn padded_room<T: Scalar>(&self, mat: &Mat<T>) -> Result<Held<'static, T>> {
         let [rows, cols] = [mat.rows(), mat.cols()].map(|len| len.next_multiple_of(PADDING));
-        self.scratch(Compact::oriented_as(&mat.layout, Layout::column_major(rows, cols, 1)))
+        self.temporary(Compact::oriented_as(&mat.layout, Layout::column_major(rows, cols, 1)))
     }
 }

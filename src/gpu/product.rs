@@ -80,13 +80,14 @@ impl Call<'_> {
         }
         if product.plus_mirror {
             // The mirror image may take conj(α), so α·A·B is formed whole and then added twice.
-            let dense = self.scratch(Compact::like(Layout::column_major(c.rows(), c.cols(), 1)))?;
+            let dense =
+                self.temporary(Compact::like(Layout::column_major(c.rows(), c.cols(), 1)))?;
             self.multiply(Product { plus_mirror: false, beta: zero, c: *dense, ..product })?;
             self.combine(one, Some(*dense), beta, None, c)?;
             return self.combine(one, Some(dense.mirrored_as(c.layout.structure)), one, None, c);
         }
         // A complex α turns the diagonal's imaginary parts into real ones, so they are kept till then.
-        let unscaled = self.scratch(Compact::like(c.with_structure(Structure::Plain).layout))?;
+        let unscaled = self.temporary(Compact::like(c.with_structure(Structure::Plain).layout))?;
         cublas::product::multiply(
             self,
             &Product { alpha: one, beta: zero, c: *unscaled, ..product },

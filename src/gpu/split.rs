@@ -42,7 +42,7 @@ impl Call<'_> {
         let _copy;
         if is_triangular && product.b.origin == product.c.origin {
             let layout = Layout { conj: false, ..product.b.layout };
-            let copy = self.scratch(Compact::oriented_as(&layout, layout))?;
+            let copy = self.temporary(Compact::oriented_as(&layout, layout))?;
             self.copy(product.b, *copy)?;
             (product.b, _copy) = (*copy, copy);
         }

@@ -102,7 +102,7 @@ pub struct Job<T> {
     /// The shape of A.
     factor: Shape,
     /// Whether one packed operand serves for both, as in `A·Aᵀ`.
-    is_square: bool,
+    is_packed_once: bool,
     /// The steps along a whole line.
     steps: u32,
     rows: Lines<T>,
@@ -124,16 +124,16 @@ impl<T: Single> Job<T> {
         let steps = (a.cols() as u32 * T::PARTS).div_ceil(STEP);
         let schedule = Schedule::new::<T>(&product.c.layout, factor, steps, device);
         let (rows, cols) = (Lines::new(a.t()), Lines::new(b));
-        let is_square = !T::IS_COMPLEX && rows == cols;
+        let is_packed_once = !T::IS_COMPLEX && rows == cols;
 
         let mut space = Space(0);
         let left = Packed::new(&mut space, a.rows(), 1, steps);
         let right =
-            if is_square { left } else { Packed::new(&mut space, b.cols(), T::PARTS, steps) };
+            if is_packed_once { left } else { Packed::new(&mut space, b.cols(), T::PARTS, steps) };
         let exchange = Exchange::new(&mut space, &schedule);
         Self {
             factor,
-            is_square,
+            is_packed_once,
             steps,
             rows,
             cols,

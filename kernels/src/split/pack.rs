@@ -119,8 +119,8 @@ impl<T: Single> Kernel for Pack<T> {
     const TARGET: Target = Target::Sm90;
 
     fn geometry(&self, device: &Limits) -> Geometry {
-        let Job { left, right, is_square, .. } = self.0;
-        let blocks = left.blocks + if is_square { 0 } else { right.blocks };
+        let Job { left, right, is_packed_once, .. } = self.0;
+        let blocks = left.blocks + if is_packed_once { 0 } else { right.blocks };
         // Blocks are long, so they are made small enough to run all at once, where they can be.
         let resident = blocks.div_ceil(device.multiprocessors).next_power_of_two();
         let useful = left.slices.next_power_of_two().saturating_mul(CHUNKS * LINES / TURNS as u32);

@@ -222,7 +222,7 @@ impl Call<'_> {
     #[cold]
     fn output_for<T: Element>(&self, mat: &Mat<T>, role: Role) -> Result<Held<'static, T>> {
         if role == Role::Overwrite {
-            self.scratch(Compact::like(mat.layout))
+            self.temporary(Compact::like(mat.layout))
         } else {
             self.pack(mat)
         }

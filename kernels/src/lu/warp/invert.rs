@@ -128,7 +128,7 @@ impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
     #[inline(always)]
     unsafe fn sweep<const UPPER: bool>(self, x: &mut Part<T>, strip: u32) {
         // Seeing through `strip`, the compiler copies the sweep for each one. With more than four
-        // the instruction cache overflows, which took up to three times as long.
+        // the instruction cache overflows, which takes up to three times as long.
         let is_hidden = Self::STRIPS > 4;
         let strip = if is_hidden { self.thread.shuffle(strip, 0) } else { strip };
         let mut solved = [[T::ZERO; STRIP]; MAX_DEPTH];

@@ -97,7 +97,7 @@ impl<T: Scalar, const N: usize> Kernel for Overhang<T, N> {
 }
 
 impl<T: Scalar, H: Thread, S: Shaped> Team<T, H, S> {
-    /// Copies the team's matrices, to the tile. It ends with a barrier.
+    /// Copies the team's matrices to the tile. It ends with a barrier.
     ///
     /// # Safety
     /// The whole team calls this, its shared memory is free, and `batch` has its matrices.
