@@ -12,6 +12,15 @@ use crate::estimate::{Wide, wide};
 #[error("{0}")]
 pub struct Mismatch(pub(crate) String);
 
+/// Checks go by the elements of the result, so they would miss those that it lacks.
+pub(crate) fn check_shape(got: (usize, usize), expected: (usize, usize)) -> Result<(), Mismatch> {
+    if got == expected {
+        Ok(())
+    } else {
+        Err(Mismatch(format!("got the shape {got:?}, expected {expected:?}")))
+    }
+}
+
 /// The results that are right for one element.
 #[derive(Clone, Copy, Debug)]
 pub struct Expected {

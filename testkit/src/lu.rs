@@ -5,6 +5,7 @@ use std::f64::consts::SQRT_2;
 use num_complex::Complex64;
 
 use crate::estimate::DIVISION;
+use crate::expected::check_shape;
 use crate::product::dot_of_columns;
 use crate::{Band, Estimate, Expected, Format, Matrix, Mismatch};
 
@@ -30,6 +31,7 @@ impl Lu {
 
     /// Checks that these are factors of `a`, and that each pivot was the largest in its column.
     pub fn check_factors(&self, format: Format, a: &Matrix) -> Result<(), Mismatch> {
+        check_shape(self.factors.shape(), a.shape())?;
         let order = self.order();
         if let Some(step) = (0..order).find(|&step| !(step..order).contains(&self.pivots[step])) {
             return Err(Mismatch(format!("step {step} exchanges with row {}", self.pivots[step])));
@@ -65,6 +67,7 @@ impl Lu {
         b: &Matrix,
         x: &Matrix,
     ) -> Result<(), Mismatch> {
+        check_shape(x.shape(), b.shape())?;
         let has_nan = self.factors.entries().any(|(.., value)| value.is_nan());
         if !b.is_finite() || has_nan || self.first_zero_pivot().is_some() {
             return require_non_finite(x);

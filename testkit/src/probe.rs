@@ -3,6 +3,7 @@
 use num_complex::Complex64;
 
 use crate::estimate::{Wide, is_integral, multiply, wide};
+use crate::expected::check_shape;
 use crate::product::Term;
 use crate::{Band, Expected, Format, Matrix, Mismatch, Product};
 
@@ -41,6 +42,7 @@ impl Product<'_> {
         result: &Matrix,
         seed: u64,
     ) -> Result<(), Mismatch> {
+        check_shape(result.shape(), self.shape)?;
         let operations = self.terms.iter().map(|term| term.b.shape().0 + 2).sum::<usize>() + 1;
         self.probe(if self.is_exact(format) { 0.0 } else { format.gamma(operations) }, result, seed)
     }

@@ -2,6 +2,7 @@
 
 use num_complex::Complex64;
 
+use crate::expected::check_shape;
 use crate::{Estimate, Expected, Format, Matrix, Mismatch};
 
 /// `Σ α·A·B + β·C`, which is what every product and rank update of the BLAS computes.
@@ -11,6 +12,7 @@ use crate::{Estimate, Expected, Format, Matrix, Mismatch};
 pub struct Product<'a> {
     pub(crate) terms: Vec<Term<'a>>,
     pub(crate) addend: Option<(Complex64, &'a Matrix)>,
+    pub(crate) shape: (usize, usize),
     is_hermitian: bool,
 }
 
@@ -28,7 +30,9 @@ impl<'a> Product<'a> {
     /// # Panics
     /// If the inner dimensions differ.
     pub fn new(alpha: Complex64, a: &Matrix, b: &'a Matrix) -> Self {
-        Self { terms: Vec::new(), addend: None, is_hermitian: false }.plus_product(alpha, a, b)
+        let shape = (a.shape().0, b.shape().1);
+        Self { terms: Vec::new(), addend: None, shape, is_hermitian: false }
+            .plus_product(alpha, a, b)
     }
 
     /// Adds another `α·A·B`.
@@ -63,8 +67,9 @@ impl<'a> Product<'a> {
         if self.is_hermitian && row == col { sum.re() } else { sum }
     }
 
-    /// Checks each element inside the band of `result`.
+    /// Checks the shape of `result`, and each element inside its band.
     pub fn check(&self, format: Format, result: &Matrix) -> Result<(), Mismatch> {
+        check_shape(result.shape(), self.shape)?;
         Expected::check_each(result.entries(), |row, col| self.element(row, col).expected(format))
     }
 }

@@ -3,6 +3,7 @@
 use num_complex::Complex64;
 
 use crate::estimate::DIVISION;
+use crate::expected::check_shape;
 use crate::{Band, Estimate, Expected, Format, Matrix, Mismatch, Product};
 
 /// `α·A⁻¹·B` for a triangular A.
@@ -22,6 +23,7 @@ pub struct Solve<'a> {
 impl Solve<'_> {
     /// Checks each element of `x` against what substitution makes of the ones before it.
     pub fn check(&self, format: Format, x: &Matrix) -> Result<(), Mismatch> {
+        check_shape(x.shape(), self.b.shape())?;
         if self.alpha == Complex64::ZERO {
             return Expected::check_each(x.entries(), |_, _| Expected::within(self.alpha, 0.0));
         }
@@ -63,6 +65,7 @@ impl Solve<'_> {
         if self.alpha == Complex64::ZERO {
             return self.check(format, x);
         }
+        check_shape(x.shape(), self.b.shape())?;
         let residual = Product::new(-Complex64::ONE, self.a, x).plus(self.alpha, self.b);
         residual.probe(format.gamma(self.operations()), &x.map(|_, _, _| Complex64::ZERO), seed)
     }

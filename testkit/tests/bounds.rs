@@ -190,6 +190,23 @@ fn only_zero_coefficients_and_bands_hide_a_nan() {
 }
 
 #[test]
+fn a_part_of_the_right_result_is_wrong() {
+    let (alpha, a) = (Complex64::ONE, &Matrix::identity(2).within(Band::LOWER));
+    let [b, part] = [2, 1].map(|cols| Matrix::from_columns((2, cols), &[1.0; 4][..2 * cols]));
+    let (product, solve) = (Product::new(alpha, a, &b), Solve { alpha, a, b: &b });
+    let passes = |x| {
+        [
+            product.check(FORMAT, x),
+            product.check_by_probe(FORMAT, x, 0),
+            solve.check(FORMAT, x),
+            solve.check_by_probe(FORMAT, x, 0),
+        ]
+        .map(|outcome| outcome.is_ok())
+    };
+    assert_eq!([passes(&b), passes(&part)], [[true; 4], [false; 4]]);
+}
+
+#[test]
 fn zero_times_the_largest_number_is_zero() {
     let dot = Estimate::dot(&[Complex64::ZERO], &[Complex64::new(f64::MAX, f64::MAX)]);
     assert!(dot.expected(Complex64::FORMAT).allows(Complex64::ZERO));
