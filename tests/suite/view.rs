@@ -170,12 +170,18 @@ fn strides(test: &Test) -> Result<()> {
 
         positions.sort_unstable();
         let overlaps = positions.windows(2).any(|pair| pair[0] == pair[1]);
-        if let Ok(view) = ferroblas::BatchMut::from_strided(&mut data, shape.into(), strides.into())
-        {
-            ensure!(
+        // Each axis steps over the whole of those with shorter steps.
+        let (mut axes, step) = (Vec::from_iter(0..3), |axis: usize| strides[axis].unsigned_abs());
+        axes.retain(|&axis| shape[axis] > 1);
+        axes.sort_by_key(|&axis| step(axis));
+        let nests =
+            axes.iter().try_fold(1, |span, &it| (step(it) >= span).then(|| step(it) * shape[it]));
+        match ferroblas::BatchMut::from_strided(&mut data, shape.into(), strides.into()) {
+            Ok(view) => ensure!(
                 !overlaps && Some(view.to_vec()?) == expected,
                 "{shape:?} by {strides:?} is writable"
-            );
+            ),
+            Err(error) => ensure!(nests.is_none() || expected.is_none(), "{error}"),
         }
         Ok(())
     })

@@ -26,7 +26,7 @@ fn medium() {
 
 /// Worth a GPU beside one thread.
 fn large() {
-    multiply(780, 780, 780);
+    multiply(400, 400, 400);
 }
 
 #[test]
@@ -167,6 +167,6 @@ fn a_child_forked_after_cuda_started_uses_the_cpu() {
 fn a_child_forked_before_cuda_started_uses_the_gpu() {
     alone(&[("RAYON_NUM_THREADS", "2")], || {
         medium();
-        forked(|| assert!(uses_gpu(|| multiply(980, 980, 980))));
+        forked(|| assert!(uses_gpu(|| multiply(480, 480, 480))));
     });
 }

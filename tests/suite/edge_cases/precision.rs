@@ -29,7 +29,10 @@ fn large_products_keep_precision<T: Tested>(test: &Test) -> Result<()> {
                 check_all(&c.block(n / 2.., ..n / 2).to_vec()?, |_| number(value)).context(name)
             };
         check("gemm", &identity, &|c| blas.gemm(one, &a, &identity, zero, c))?;
-        check("gemv", &a, &|c| blas.gemv(one, &a, identity.col(1), zero, c.col_mut(0)))?;
+        check("gemv", &a, &|c| {
+            blas.scal(zero, c.col_mut(0))?;
+            blas.gemv(one, &a, identity.col(1), zero, c.col_mut(0))
+        })?;
         check("symm", &identity, &|c| blas.symm(one, a.lower(), &identity, zero, c))?;
         check("syrkx", &identity, &|c| blas.syrkx(one, &a, &identity, zero, c.lower_mut()))?;
         check("trmm", &identity, &|c| blas.trmm(one, a.lower(), c))?;

@@ -54,6 +54,7 @@ pub fn number<T: Number>(value: f64) -> T {
 
 /// Fails, naming the first difference, unless element i of `got` is `expected(i)`.
 pub fn check_all<T: Element>(got: &[T], expected: impl Fn(usize) -> T) -> Result<()> {
+    ensure!(!got.is_empty(), "there is no element to check");
     match (0..got.len()).find(|&at| got[at] != expected(at)) {
         Some(at) => {
             bail!("element {at} of {} is {:?}, expected {:?}", got.len(), got[at], expected(at))
