@@ -330,16 +330,22 @@ fn an_unsuitable_launch_is_refused() {
 
 #[test]
 fn blocks_wait_for_lower_tickets() {
+    unsafe fn wait_for(thread: impl Thread, flag: *const u32, least: u32) {
+        // SAFETY: the flag is a word of global memory.
+        while unsafe { thread.acquire(flag) } < least {
+            thread.keep_waiting();
+        }
+    }
     // Word 0 counts tickets. Word 1 starts as 1, and says whose turn it is, from 1.
     let chain = kernel!(|thread, i, words| if i == 0 {
         let (ticket, slot) = (thread.take_ticket(words, 5), words.add(2).cast());
-        thread.wait_for(words.add(1), ticket + 1);
+        wait_for(thread, words.add(1), ticket + 1);
         thread.post(slot, if ticket == 0 { 0 } else { thread.poll(slot) * 10 + u64::from(ticket) });
         thread.release(words.add(1), ticket + 2);
     });
     let words = run_on(chain, Geometry { blocks: 5, ..GEOMETRY }, DEVICE).unwrap();
     assert_eq!(words[..3], [0, 6, 1234]);
-    assert_faults("may deadlock", kernel!(|thread, _, words| thread.wait_for(words.add(1), 2)));
+    assert_faults("may deadlock", kernel!(|thread, _, words| wait_for(thread, words.add(1), 2)));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use core::ops::Range;
 use core::ptr;
 
-use crate::{Axis, Element, Layout, Packet, Structure, Thread};
+use crate::{Axis, Element, Layout, Packet, Storage, Structure, Thread};
 
 /// A batch of matrices in any storage. It owns nothing and checks nothing.
 #[repr(C)]
@@ -54,6 +54,12 @@ impl<T: Element> Mat<T> {
     #[inline(always)]
     pub fn is_single(&self) -> bool {
         self.count() == 1 && self.list.is_null()
+    }
+
+    /// Whether every element is stored.
+    #[inline(always)]
+    pub fn is_dense(&self) -> bool {
+        self.layout.storage() == Storage::Dense
     }
 
     /// Whether every line is contiguous and begins where a 16-byte packet can.

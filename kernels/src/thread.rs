@@ -100,21 +100,6 @@ pub trait Thread: Copy {
     /// each block to its end before the next, reports it as a deadlock.
     fn keep_waiting(self);
 
-    /// [Acquires](Thread::acquire) `flag` until it is at least `least`, and returns it.
-    ///
-    /// # Safety
-    /// As for [`Thread::release`].
-    #[inline(always)]
-    unsafe fn wait_for(self, flag: *const u32, least: u32) -> u32 {
-        loop {
-            // SAFETY: the caller's.
-            match unsafe { self.acquire(flag) } {
-                value if value >= least => return value,
-                _ => self.keep_waiting(),
-            }
-        }
-    }
-
     /// Makes these 8-byte words of shared memory into milestones, by which one warp lets others go
     /// on without waiting for them. It includes a [`Thread::barrier`].
     ///

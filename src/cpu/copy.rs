@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::{array, ptr};
 
-use ferroblas_kernels::{Mat, Storage, Structure};
+use ferroblas_kernels::{Mat, Structure};
 
 use super::strided::{Grid, Line};
 use super::threads::pieces;
@@ -40,7 +40,7 @@ pub(super) unsafe fn matrix<E: Element>(from: &Mat<E>, to: &Mat<E>) {
     let (from, to) = if to.layout.is_row_major() { (&from.t(), &to.t()) } else { (from, to) };
     // SAFETY: each step reads and writes only stored elements.
     unsafe {
-        if from.layout.storage() == Storage::Dense && to.layout.storage() == Storage::Dense {
+        if from.is_dense() && to.is_dense() {
             return rectangle(from, to, 0..to.rows(), 0..to.cols());
         }
         if from.layout.is_mirrored() {

@@ -58,7 +58,7 @@ impl<T: Scalar> Run for Op<'_, T> {
         unsafe {
             match self {
                 Self::Combine(op) => combine(op),
-                Self::Hadamard(op) => {
+                Self::ScaleRows(op) => {
                     let layout = Layout { cols: Axis::new(op.c.cols(), 0), ..op.x.mat.layout };
                     let x = Mat { layout, ..op.x.mat };
                     map::matrices(Multiplication, [&op.c.mat, &op.a.mat, &x], Threads::POOL);

@@ -71,7 +71,7 @@ impl<T: Scalar> Product<T> {
             if c.cols() == 1 {
                 let (x, y) = (Line::column(b, 0), Line::column(c, 0));
                 level2::multiply(&MatVec { alpha, a, x, beta, y }, threads)
-            } else if a.layout.storage() != Storage::Dense {
+            } else if !a.is_dense() {
                 level3::mirrored(self, threads)
             } else if c.rows() == 1 {
                 self.transposed().run_thin(threads)

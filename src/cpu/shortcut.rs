@@ -329,7 +329,7 @@ impl<T: Scalar> Shortcut for op::Triangular<'_, T> {
     }
 }
 
-impl<T: Scalar> Shortcut for op::Hadamard<'_, T> {}
+impl<T: Scalar> Shortcut for op::ScaleRows<'_, T> {}
 impl<T: Scalar> Shortcut for op::Factorize<'_, T> {}
 impl<T: Scalar> Shortcut for op::SolveFactored<'_, T> {}
 impl<T: Scalar> Shortcut for op::Invert<'_, T> {}

@@ -4,7 +4,7 @@ use ferroblas_kernels::map::{
     Combine, Convert, Duplicate, Multiply, Rotate, Rule, Runs, Scale, Stream, Swap, Sweep,
     Transpose,
 };
-use ferroblas_kernels::{Axis, Coefficient, Layout, Mat, Storage, Structure};
+use ferroblas_kernels::{Axis, Coefficient, Layout, Mat, Structure};
 
 use super::{Call, cublas};
 use crate::{Element, Result, Scalar};
@@ -14,7 +14,7 @@ impl Call<'_> {
     pub(super) fn copy<E: Element>(&self, from: Mat<E>, to: Mat<E>) -> Result<()> {
         if to.layout.is_empty() {
             Ok(())
-        } else if [from, to].iter().all(|mat| mat.layout.storage() == Storage::Dense) {
+        } else if [from, to].iter().all(|mat| mat.is_dense()) {
             self.map_matrices(Duplicate::default(), [from, from, to])
         } else {
             self.launch(&Convert::new(from, to))

@@ -216,7 +216,7 @@ impl<T: Scalar> Run for Op<'_, T> {
                 op.c.mat,
             ),
             Op::Scale(op) => call.scale(op.alpha.value, op.x.mat),
-            Op::Hadamard(op) => call.scale_rows(op.x.mat, op.a.mat, op.c.mat),
+            Op::ScaleRows(op) => call.scale_rows(op.x.mat, op.a.mat, op.c.mat),
             Op::Swap(op) => call.swap(op.x.mat, op.y.mat),
             Op::Rotate(op) => call.rotate(op.h.map(|entry| entry.value), op.x.mat, op.y.mat),
             Op::Dot(op) => call.dot(op.x.mat, op.y.mat, op.result.mat.origin),

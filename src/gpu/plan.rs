@@ -105,11 +105,11 @@ impl Planner {
 
         let path = if !own {
             ProductPath::Cublas
-        } else if is_single && a.cols() == 1 && is_dense(a) {
+        } else if is_single && a.cols() == 1 && a.is_dense() {
             let is_ger = alpha.known().is_some() && product.beta.known() == Some(T::ONE);
             level2::outer(&c.layout, size_of::<T>(), is_ger, &self.limits)
                 .map_or(ProductPath::Cublas, ProductPath::Outer)
-        } else if c.cols() == 1 && !is_dense(a) {
+        } else if c.cols() == 1 && !a.is_dense() {
             ProductPath::Vector(level2::structured(&a.layout, size_of::<T>(), &self.limits))
         } else if self.splits && split::pays([a, b, c], &self.limits) {
             ProductPath::Split
@@ -133,7 +133,7 @@ impl Planner {
         let time = estimate::in_cublas(product, &work);
         let mut best = Timed { time, path: ProductPath::Cublas };
         best.consider(shallow::choose(product, &work, limits), ProductPath::Shallow);
-        if [&product.a, &product.c].into_iter().all(is_dense) {
+        if [&product.a, &product.c].into_iter().all(Mat::is_dense) {
             best.consider(batched::direct::<T>(&work), ProductPath::Batched);
             best.consider(level2::dense::<T>(&work, limits), ProductPath::Vector);
             best.consider(batched::staged(product, &work, limits), ProductPath::Batched);
@@ -201,10 +201,6 @@ impl Timed<ProductPath> {
             *self = Self { time, path: wrap(path) };
         }
     }
-}
-
-fn is_dense<T>(mat: &Mat<T>) -> bool {
-    mat.layout.storage() == Storage::Dense
 }
 
 fn is_single_precision<T: Scalar>() -> bool {

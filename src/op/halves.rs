@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ferroblas_kernels::{Coefficient, Mat, Product, Storage};
+use ferroblas_kernels::{Coefficient, Mat, Product};
 
 use crate::Scalar;
 
@@ -10,7 +10,7 @@ use crate::Scalar;
 /// matrix, dense or a triangle, and there is no mirror image. With a triangular A, B may be C.
 pub(crate) fn halves<T: Scalar>(product: Product<T>) -> Vec<Product<T>> {
     let Product { a, b, c, .. } = &product;
-    if b.layout.is_mirrored() || (is_dense(a) && c.rows() > c.cols()) {
+    if b.layout.is_mirrored() || (a.is_dense() && c.rows() > c.cols()) {
         return halve_b(product.transposed()).into_iter().map(Product::transposed).collect();
     }
     halve_b(product)
@@ -20,10 +20,6 @@ pub(crate) fn halves<T: Scalar>(product: Product<T>) -> Vec<Product<T>> {
 pub(super) fn cut<T>(len: usize, triangle: &Mat<T>) -> [Range<usize>; 2] {
     let middle = len / 2;
     if triangle.layout.is_lower() { [middle..len, 0..middle] } else { [0..middle, middle..len] }
-}
-
-pub(super) fn is_dense<T>(mat: &Mat<T>) -> bool {
-    mat.layout.storage() == Storage::Dense
 }
 
 /// Halves the longer of B's dimensions, which is dense, and with it any triangle of that order.
@@ -41,7 +37,7 @@ fn halve_b<T: Scalar>(product: Product<T>) -> Vec<Product<T>> {
     let (rows, cols, inner) = (&(0..m), &(0..n), &(0..k));
     if n > k {
         let [long, short] = &cut(n, &c);
-        return match is_dense(&c) {
+        return match c.is_dense() {
             true => vec![piece(rows, long, inner, true), piece(rows, short, inner, true)],
             false => [(long, long), (long, short), (short, short)]
                 .map(|(rows, cols)| piece(rows, cols, inner, true))
@@ -49,7 +45,7 @@ fn halve_b<T: Scalar>(product: Product<T>) -> Vec<Product<T>> {
         };
     }
     let [long, short] = &cut(k, &a);
-    if is_dense(&a) {
+    if a.is_dense() {
         return vec![piece(rows, cols, long, true), piece(rows, cols, short, false)];
     }
     let mut pieces = vec![
@@ -64,7 +60,7 @@ fn halve_b<T: Scalar>(product: Product<T>) -> Vec<Product<T>> {
 /// A block of `mat`: if that is a triangle, one on its diagonal or clear of it.
 pub(super) fn part<T: Scalar>(mat: Mat<T>, rows: &Range<usize>, cols: &Range<usize>) -> Mat<T> {
     let (rows, cols) = (rows.clone(), cols.clone());
-    if !is_dense(&mat) && rows == cols {
+    if !mat.is_dense() && rows == cols {
         mat.diagonal_block(rows)
     } else if mat.layout.stores(rows.start, cols.start) {
         mat.block(rows, cols)

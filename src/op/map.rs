@@ -100,21 +100,21 @@ impl<'a, T: Scalar> Scale<'a, T> {
 
 /// `C ← diag(x)·A`: row i of A times element i of x.
 #[derive(Clone, Copy)]
-pub(crate) struct Hadamard<'a, T> {
+pub(crate) struct ScaleRows<'a, T> {
     pub x: Operand<'a, T>,
     pub a: Operand<'a, T>,
     pub c: Operand<'a, T>,
 }
 
-impl<'a, T: Scalar> Hadamard<'a, T> {
-    pub fn rows(x: Operand<'a, T>, a: Operand<'a, T>, c: Operand<'a, T>) -> Result<Self> {
+impl<'a, T: Scalar> ScaleRows<'a, T> {
+    pub fn new(x: Operand<'a, T>, a: Operand<'a, T>, c: Operand<'a, T>) -> Result<Self> {
         x.fits(&a, x.rows() == a.rows())?;
         a.same_shape(&c)?;
         Ok(Self { x, a, c })
     }
 
     /// `C ← A·diag(x)`.
-    pub fn columns(a: Operand<'a, T>, x: Operand<'a, T>, c: Operand<'a, T>) -> Result<Self> {
+    pub fn transposed(a: Operand<'a, T>, x: Operand<'a, T>, c: Operand<'a, T>) -> Result<Self> {
         a.fits(&x, a.cols() == x.rows())?;
         a.same_shape(&c)?;
         Ok(Self { x, a: a.t(), c: c.t() })

@@ -20,7 +20,7 @@ pub(crate) use compact::Compact;
 #[cfg(feature = "half")]
 pub(crate) use half::HalfProduct;
 pub(crate) use lu::{Factorize, Invert, SolveFactored};
-pub(crate) use map::{Combine, Hadamard, Rotate, Scale, Swap, Transfer};
+pub(crate) use map::{Combine, Rotate, Scale, ScaleRows, Swap, Transfer};
 pub(crate) use operand::{Factor, Operand};
 pub(crate) use place::{Home, Members, Place};
 pub(crate) use product::Product;
@@ -98,7 +98,7 @@ macro_rules! operations {
 operations!(
     Combine,
     Scale,
-    Hadamard,
+    ScaleRows,
     Swap,
     Rotate,
     Dot,
@@ -131,7 +131,7 @@ impl<'a, T: Scalar> Operation<'a> for Op<'a, T> {
             // An empty vector still has a norm.
             Self::Dot(_) | Self::Norm(_) | Self::Search(_) => return true,
             Self::Combine(Combine { c, .. })
-            | Self::Hadamard(Hadamard { c, .. })
+            | Self::ScaleRows(ScaleRows { c, .. })
             | Self::Product(Product { c, .. }) => c,
             Self::Scale(Scale { x, .. })
             | Self::Swap(Swap { x, .. })

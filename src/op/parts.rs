@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ferroblas_kernels::{Mat, Storage, Structure};
 
-use super::halves::{cut, halves, is_dense, part};
+use super::halves::{cut, halves, part};
 use super::{
     Combine, Factor, Op, Operand, Operation, Product, Role, Triangular, TriangularKind, Visitor,
 };
@@ -47,12 +47,12 @@ impl<'a, T: Scalar> Op<'a, T> {
         };
         match self {
             _ if count > 1 => ranges(count, 1).map(members).collect(),
-            Self::Product(op) if is_level_3(&op.a, &op.c) && is_dense(&op.c.mat) => {
+            Self::Product(op) if is_level_3(&op.a, &op.c) && op.c.mat.is_dense() => {
                 // The smaller factor is the one to keep, or else the one that gives whole lines of C.
                 let (m, n) = op.c.mat.layout.shape();
                 let is_turned =
                     if m.max(n) > 2 * m.min(n) { m > n } else { op.c.mat.layout.is_row_major() };
-                let op = if is_turned && is_dense(&op.a.mat) { op.transposed() } else { op };
+                let op = if is_turned && op.a.mat.is_dense() { op.transposed() } else { op };
                 let panel = |cols: Range<usize>| {
                     Product { b: columns_of(op.b, cols.clone()), c: columns_of(op.c, cols), ..op }
                         .into()
@@ -104,7 +104,7 @@ impl<'a, T: Scalar> Product<'a, T> {
             let [a, b, c] =
                 [(a, it.a), (b, it.b), (c, it.c)].map(|(whole, mat)| Operand { mat, ..whole });
             let piece = Self { a, b, c, beta: Factor { value: it.beta, ..beta }, ..self };
-            Op::Product(if is_dense(&b.mat) { piece } else { piece.transposed() })
+            Op::Product(if b.mat.is_dense() { piece } else { piece.transposed() })
         };
         Some(halves(self.parameters()).into_iter().map(piece).collect())
     }

@@ -2,7 +2,7 @@
 
 use super::{read, write};
 use crate::coefficient::factor;
-use crate::op::{Combine, Hadamard};
+use crate::op::{Combine, ScaleRows};
 use crate::{Blas, Coefficient, IntoMat, IntoMatMut, IntoVec, Result, Scalar};
 
 /// # Extensions
@@ -72,7 +72,7 @@ impl Blas {
         a: impl IntoMat<T>,
         c: impl IntoMatMut<T>,
     ) -> Result<()> {
-        self.run("dgmm", || Hadamard::rows(read("x", x), read("A", a), write("C", c)))
+        self.run("dgmm", || ScaleRows::new(read("x", x), read("A", a), write("C", c)))
     }
 
     /// `C ← A·diag(x)`, which scales the columns.
@@ -90,6 +90,6 @@ impl Blas {
         x: impl IntoVec<T>,
         c: impl IntoMatMut<T>,
     ) -> Result<()> {
-        self.run("dgmm_right", || Hadamard::columns(read("A", a), read("x", x), write("C", c)))
+        self.run("dgmm_right", || ScaleRows::transposed(read("A", a), read("x", x), write("C", c)))
     }
 }

@@ -84,7 +84,7 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
         if !scatters {
             deal(team, a.cols(), move |_, cols| {
                 let sums = ptr::null_mut();
-                if a.layout.storage() == Storage::Dense {
+                if a.is_dense() {
                     dispatch(
                         contiguous,
                         &Pass::<T, false, true, true> { product, a, x, sums, cols },

@@ -10,10 +10,8 @@ use crate::{Element, Result, Scalar};
 
 pub fn applies<T: Scalar>(product: &Product<T>) -> bool {
     let Product { a, b, c, .. } = product;
-    let is_ger = adds_vectors(product)
-        && a.layout.storage() == Storage::Dense
-        && [a, b, c].into_iter().all(Mat::is_single);
-    is_ger || c.layout.storage() != Storage::Dense
+    let is_ger = adds_vectors(product) && a.is_dense() && [a, b, c].into_iter().all(Mat::is_single);
+    is_ger || !c.is_dense()
 }
 
 fn adds_vectors<T: Scalar>(product: &Product<T>) -> bool {
@@ -32,7 +30,7 @@ enum Terms {
 
 pub fn multiply<T: Scalar>(call: &Call, scaling: &Scaling<T>, product: &Product<T>) -> Result<()> {
     let Product { a: p, b, c, alpha, .. } = product;
-    if c.layout.storage() == Storage::Dense {
+    if c.is_dense() {
         return ger(call, scaling, p, &b.t(), c);
     }
     let hermitian = c.layout.structure == Structure::Hermitian;

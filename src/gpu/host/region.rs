@@ -90,7 +90,7 @@ impl Region {
     /// # Safety
     /// They are host memory in both, which have one shape and do not overlap.
     pub unsafe fn copy<E: Element>(&self, from: Mat<E>, to: Mat<E>, bypasses_caches: bool) {
-        let is_dense = to.layout.storage() == Storage::Dense;
+        let is_dense = to.is_dense();
         let layouts = [from.layout, to.layout];
         let columns = self.cols.clone().map(|col| (self.stored_rows(&to.layout, col), col));
         let starts = |row, col| layouts.map(|it| it.cols.offset(col) + row as isize);

@@ -7,7 +7,6 @@ pub mod profiles;
 
 use ferroblas_kernels::{Kind, Layout, Limits, Mat, Product, Scalar};
 
-use super::is_dense;
 use crate::gpu::cublas::is_addressable;
 
 /// Up to this inner dimension cuBLAS has one simple kernel for a product with a triangle.
@@ -108,7 +107,7 @@ impl Profile {
 #[inline]
 pub fn in_cublas<T: Scalar>(product: &Product<T>, work: &Work) -> f32 {
     let Product { alpha, a, b, beta, c, plus_mirror } = product;
-    let are_dense = [a, c].map(is_dense);
+    let are_dense = [a, c].map(Mat::is_dense);
     let is_gemv = are_dense == [true; 2] && work.shape[1] == 1;
     let is_irregular = match is_gemv {
         true => work.factors[0].is_row_major(),
@@ -149,6 +148,6 @@ pub fn shares_factors<T>(Product { a, b, .. }: &Product<T>) -> bool {
 /// The size of dense matrices or of a triangle.
 #[inline]
 pub fn bytes<T: Scalar>(mat: &Mat<T>) -> f32 {
-    let size = size_of::<T>() >> u32::from(!is_dense(mat));
+    let size = size_of::<T>() >> u32::from(!mat.is_dense());
     size as f32 * mat.rows() as f32 * mat.cols() as f32 * mat.count() as f32
 }

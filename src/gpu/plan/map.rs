@@ -3,7 +3,7 @@
 use ferroblas_kernels::Mat;
 
 use super::estimate::bytes;
-use super::{Planner, SHORT_CALL_BYTES, is_dense, is_single_precision};
+use super::{Planner, SHORT_CALL_BYTES, is_single_precision};
 use crate::Scalar;
 use crate::gpu::cublas::{is_addressable, is_column_major};
 
@@ -30,7 +30,7 @@ impl Planner {
                 && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE
                 && [a, b, c].iter().all(is_addressable)
         };
-        let is_offered = alpha != T::ZERO && output.is_single() && is_dense(output);
+        let is_offered = alpha != T::ZERO && output.is_single() && output.is_dense();
         is_offered && (self.cublas_only || is_faster())
     }
 

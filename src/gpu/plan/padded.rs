@@ -3,7 +3,7 @@
 
 use ferroblas_kernels::{Limits, Mat, Product, Scalar};
 
-use super::{WORKSPACE_BYTES, is_dense, is_single_precision};
+use super::{WORKSPACE_BYTES, is_single_precision};
 
 /// The dimensions of a copy are multiples of this.
 pub const PADDING: usize = 8;
@@ -23,7 +23,7 @@ pub fn pays<T: Scalar>(product: &Product<T>, device: &Limits) -> bool {
     c.rows().min(c.cols()).min(a.cols()) >= LEAST_LEN
         && !is_single_precision::<T>()
         && device.capability == super::tensor::CAPABILITY
-        && operands().all(|mat| mat.is_single() && is_dense(mat))
+        && operands().all(|mat| mat.is_single() && mat.is_dense())
         && !operands().all(|mat| has_lines_at(2, mat))
         && copied.fold(0, usize::saturating_add) <= WORKSPACE_BYTES
 }

@@ -3,8 +3,8 @@
 use ferroblas_kernels::shallow::{MAX_DEPTH, Narrow, Wide};
 use ferroblas_kernels::{Geometry, Kernel, Limits, Product, Scalar};
 
+use super::Timed;
 use super::estimate::{Work, profiles};
-use super::{Timed, is_dense};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ShallowPath {
@@ -22,13 +22,13 @@ pub fn choose<T: Scalar>(
     if depth > MAX_DEPTH {
         return None;
     }
-    let ([narrow, wide], is_irregular) = match is_dense(a) {
+    let ([narrow, wide], is_irregular) = match a.is_dense() {
         true => ([&profiles::NARROW, &profiles::WIDE], work.factors[0].is_row_major()),
         false => ([&profiles::NARROW_TRIANGLE, &profiles::WIDE_TRIANGLE], work.transposed),
     };
     // A thread counts as one sum, however many of its elements there are.
     let by_threads = |Geometry { blocks, threads, .. }| {
-        let busy = (blocks as usize * threads as usize) >> u32::from(!is_dense(c));
+        let busy = (blocks as usize * threads as usize) >> u32::from(!c.is_dense());
         work.as_sums(busy, depth << u32::from(*plus_mirror))
     };
     let [narrow, wide] = [

@@ -9,7 +9,7 @@ mod division;
 use ferroblas_kernels::tensor::Tiling;
 use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage, Structure};
 
-use super::{Timed, is_dense};
+use super::Timed;
 
 /// The only GPUs on which the kernel was measured. Some newer ones are slow in double precision.
 pub const CAPABILITY: (u32, u32) = (9, 0);
@@ -38,7 +38,7 @@ pub fn choose<T: Scalar>(
     }
     let Product { a, c, .. } = product;
     let (m, n, k) = (c.rows(), c.cols(), a.cols());
-    let transposed = match is_dense(a) {
+    let transposed = match a.is_dense() {
         true if k >= DEEP && m != n => n > m,
         true => c.layout.is_row_major(),
         false => false,
