@@ -99,9 +99,9 @@ fn copies(test: &Test) -> Result<()> {
             (to.len(), to.is_empty(), to.device()),
             (len as usize, len == 0, stream.device())
         );
-        check_all(&download(stream, &to)?, |_| 0)?;
+        assert!(download(stream, &to)? == vec![0; len as usize]);
         stream.copy(&from, &mut to)?;
-        check_all(&download(stream, &to)?, |at| at as u32)?;
+        assert!(download(stream, &to)?.into_iter().eq(0..len));
     }
     let (mut short, long) = (stream.zeros(2)?, counting(stream, 3)?);
     let attempts = [
