@@ -33,7 +33,15 @@ impl<R: Rule> Sweep<R> {
         let [x, y, z] = &operands;
         let reads_rows = x.layout.is_row_major() || y.layout.is_row_major();
         let width = if reads_rows { Cover::THREADS / WARP } else { 1 };
-        let cover = Cover::new([z.rows(), z.cols(), z.count()], Self::TURNS, width);
+        // Warps that start with a short column are up to 1.2 times as fast, though some lanes idle.
+        let whole = z.rows().next_power_of_two();
+        let is_rounded =
+            !reads_rows && z.count() == 1 && whole <= WARP as usize && 4 * z.rows() >= 3 * whole;
+        let cover = Cover::new(
+            [if is_rounded { whole } else { z.rows() }, z.cols(), z.count()],
+            Self::TURNS,
+            width,
+        );
         let is_turned = cover.runs_down();
         let operands = if is_turned { operands.map(Mat::t) } else { operands };
         Self { rule, operands, cover, is_turned }

@@ -1,5 +1,7 @@
 //! Which sums and scalings of matrices go to cuBLAS. The figures are from an H100.
 
+use std::ops::RangeInclusive;
+
 use ferroblas_kernels::Mat;
 
 use super::estimate::bytes;
@@ -11,6 +13,8 @@ use crate::gpu::cublas::{is_addressable, is_column_major};
 const THIN_TRANSPOSE: usize = 32;
 /// In single precision its lead outweighs our shorter launch from this size of the output on.
 const SHORT_SINGLE_BYTES: usize = 4 << 20;
+/// On long matrices with gaps after columns of these lengths, geam is up to 1.2 times as fast as we are.
+const GAPPED_COLUMNS: RangeInclusive<usize> = 17..=64;
 /// On an output larger than this, dgmm is up to 1.2 times as fast as we are.
 const LONG_SCALING_BYTES: usize = 24 << 20;
 /// But it is 1.4 times as slow on columns this short, and up to five times on fewer than this.
@@ -25,10 +29,18 @@ impl Planner {
             let transposes = [a, b].iter().any(|input| input.is_row_major() != c.is_row_major());
             let short =
                 if is_single_precision::<T>() { SHORT_SINGLE_BYTES } else { SHORT_CALL_BYTES };
-            transposes
-                && bytes(output) > short as f32
-                && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE
-                && [a, b, c].iter().all(is_addressable)
+            let height = if c.is_row_major() { c.cols.len } else { c.rows.len };
+            let suits = match transposes {
+                true => bytes(output) > short as f32 && c.rows.len.min(c.cols.len) > THIN_TRANSPOSE,
+                false => {
+                    bytes(output) > SHORT_CALL_BYTES as f32
+                        && GAPPED_COLUMNS.contains(&height)
+                        && [a, b, c]
+                            .iter()
+                            .any(|mat| !mat.is_contiguous() && !mat.transposed().is_contiguous())
+                }
+            };
+            suits && [a, b, c].iter().all(is_addressable)
         };
         let is_offered = alpha != T::ZERO && output.is_single() && output.is_dense();
         is_offered && (self.cublas_only || is_faster())
@@ -66,6 +78,17 @@ mod tests {
         assert!(!in_cublas(mat(500, 300).t(), mat(300, 500)));
         assert!(!in_cublas(mat(500_000, 30).t(), mat(30, 500_000)));
         assert!(!in_cublas(mat(3000, 5000).conj(), mat(5000, 3000).t()));
+    }
+
+    #[test]
+    fn sums_go_to_geam_only_with_gaps_after_a_few_dozen_rows() {
+        let in_cublas =
+            |c| [c, Mat::t(c)].map(|c| PLANNER.combines_in_cublas(Complex32::ONE, [c; 3]));
+        let gapped = |rows, cols| mat(rows + 3, cols).block(0..rows, 0..cols);
+        assert_eq!(in_cublas(gapped(40, 500_000)), [true; 2]);
+        for c in [mat(40, 500_000), gapped(40, 5000), gapped(8, 500_000), gapped(100, 500_000)] {
+            assert_eq!(in_cublas(c), [false; 2]);
+        }
     }
 
     #[test]
