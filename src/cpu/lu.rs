@@ -23,6 +23,13 @@ use crate::{Result, Scalar};
 /// The most columns that are eliminated one at a time.
 const PANEL: usize = 16;
 
+/// Those for work on a square matrix. A small one takes one thread, as it would in a long batch, and so
+/// gets the same bits.
+fn threads_for<T: Scalar>(square: &Mat<T>, threads: Threads) -> Threads {
+    const SMALL_ORDER: usize = 96;
+    if square.rows() <= SMALL_ORDER { Threads::ONE } else { threads }
+}
+
 /// Overwrites the square A with its factors.
 ///
 /// # Safety
@@ -32,6 +39,7 @@ pub(super) unsafe fn factorize<T: Scalar>(
     pivots: &mut [u32],
     threads: Threads,
 ) -> Result<()> {
+    let threads = threads_for(a, threads);
     // SAFETY: either way the columns are contiguous.
     unsafe {
         if a.layout.rows.steps_by(1) {
@@ -190,7 +198,7 @@ pub(super) unsafe fn invert_factors<T: Scalar>(
     unsafe {
         scale(T::ZERO, inverse);
         (0..inverse.rows()).for_each(|i| *inverse.at(i, i) = T::ONE);
-        solve(lu, pivots, false, inverse, threads)?;
+        solve(lu, pivots, false, inverse, threads_for(lu, threads))?;
         Ok(status(lu))
     }
 }

@@ -7,6 +7,7 @@
 #![expect(clippy::needless_range_loop, reason = "register tiles read best with indices")]
 
 mod copy;
+mod crew;
 #[cfg(feature = "half")]
 mod half;
 mod level1;

@@ -34,6 +34,12 @@ impl<T: Element> Line<T> {
         Self { origin, stride: 1, conj: false }
     }
 
+    /// The rest of the line, from element `index` on.
+    #[inline(always)]
+    pub fn starting_at(self, index: usize) -> Self {
+        Self { origin: self.at(index), ..self }
+    }
+
     #[inline(always)]
     pub fn at(self, index: usize) -> *mut T {
         self.origin.wrapping_offset(self.stride.wrapping_mul(index as isize))

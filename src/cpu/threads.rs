@@ -6,7 +6,9 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::pool;
+use crossbeam_utils::CachePadded;
+
+use super::{crew, pool};
 use crate::{Result, Scalar};
 
 /// Roughly how many cycles some work takes on one core.
@@ -14,8 +16,10 @@ use crate::{Result, Scalar};
 pub(super) struct Cost(usize);
 
 impl Cost {
-    /// The least that repays asking for a thread, on Zen 5.
-    const WORTH_A_THREAD: usize = 32_000;
+    /// The least that repays a thread that is awake. On 16 cores of a Xeon, half of it is no faster.
+    const WORTH_A_THREAD: usize = 8_000;
+    /// The least that repays waking one.
+    const WORTH_WAKING: usize = 64_000;
 
     /// One pass over `count` elements that are not in the nearest cache.
     #[inline]
@@ -57,11 +61,11 @@ impl Threads {
     #[inline]
     pub fn team(self, cost: Cost, limit: usize) -> Team {
         if cost.is_small() || self.0 == 1 {
-            return Team { size: 1, each: Self::ONE };
+            return Team::ALONE;
         }
         let available = self.0.min(cost.0 / Cost::WORTH_A_THREAD).min(pool::cpu_threads());
         let size = available.min(limit).max(1);
-        Team { size, each: Self(available / size) }
+        Team { size, each: Self(available / size), is_short: cost.0 < Cost::WORTH_WAKING }
     }
 }
 
@@ -71,9 +75,23 @@ pub(super) struct Team {
     pub size: usize,
     /// What a share may use in turn.
     pub each: Threads,
+    is_short: bool,
 }
 
 impl Team {
+    const ALONE: Self = Self { size: 1, each: Threads::ONE, is_short: true };
+
+    /// The first `size` of them.
+    pub fn first(self, size: usize) -> Self {
+        Self { size: size.min(self.size), ..self }
+    }
+
+    /// Calls `work` with the number of each share.
+    #[inline]
+    pub fn for_each(self, work: impl Fn(usize) + Sync) {
+        if self.size == 1 { work(0) } else { crew::share_out(self.size, self.is_short, &work) }
+    }
+
     /// Calls `work` with the number of each share, and merges the results in that order.
     #[inline]
     pub fn reduce<R: Send + Sync>(
@@ -93,9 +111,10 @@ impl Team {
         work: impl Fn(usize) -> R + Sync,
         merge: impl Fn(R, R) -> R,
     ) -> R {
-        let results: Vec<_> = (0..self.size).map(|_| OnceLock::new()).collect();
-        pool::share_out(self.size, &|share| _ = results[share].set(work(share)));
-        results.into_iter().filter_map(OnceLock::into_inner).reduce(merge).expect("every share ran")
+        let results = Vec::from_iter((0..self.size).map(|_| CachePadded::new(OnceLock::new())));
+        self.for_each(|share| _ = results[share].set(work(share)));
+        let results = results.into_iter().filter_map(|result| result.into_inner().into_inner());
+        results.reduce(merge).expect("every share ran")
     }
 
     /// Calls `work` on each of the [`Self::share`]s of `0..len` that is not empty.
@@ -119,11 +138,17 @@ impl Team {
         if self.size == 1 {
             return 0..len;
         }
-        let granules = len.div_ceil(granule);
-        let (each, extra) = (granules / self.size, granules % self.size);
-        let start = |share: usize| ((share * each + share.min(extra)) * granule).min(len);
-        start(share)..start(share + 1)
+        part(share, self.size, len, granule)
     }
+}
+
+/// One of `count` nearly equal parts of `0..len` that start at multiples of `granule`.
+#[inline]
+pub(super) fn part(index: usize, count: usize, len: usize, granule: usize) -> Range<usize> {
+    let granules = len.div_ceil(granule);
+    let (each, extra) = (granules / count, granules % count);
+    let start = |index: usize| ((index * each + index.min(extra)) * granule).min(len);
+    start(index)..start(index + 1)
 }
 
 /// `range` in pieces of `size`, the last of which may be shorter.

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use ferroblas::Real;
+use rayon::ThreadPoolBuilder;
 
 use crate::harness::{Engine, Result, Suite, Test, Tested, ensure, tests};
 use crate::routines;
@@ -21,13 +22,40 @@ const SHAPES: [(&str, [usize; 3]); 7] = [
     ("gemv", [270, 1, 261]),
 ];
 
+/// Enough work for many threads, each way that it is divided.
+const SHARED_SHAPES: [(&str, [usize; 3]); 11] = [
+    // Blocks of a rectangle, of a triangle, and beside a mirrored matrix's diagonal.
+    ("gemm", [93, 101, 260]),
+    ("herk", [137, 137, 130]),
+    ("hemm", [290, 33, 290]),
+    ("symm_right", [70, 150, 150]),
+    // Columns of a solve, and the products between the halves of a triangle.
+    ("trsm", [70, 530, 70]),
+    ("trsm", [300, 21, 300]),
+    ("trmm", [300, 21, 300]),
+    // Rows of a tall matrix, sums that several threads add up, and columns from either end.
+    ("gemv", [9001, 1, 21]),
+    ("gemv", [1100, 1, 530]),
+    ("hemv", [610, 1, 610]),
+    ("her", [610, 610, 1]),
+];
+
 pub fn register(suite: &mut Suite) {
-    tests!(suite, "engine", Engine::is_cpu, <T> tiled_shapes, sums_ignore_alignment);
+    tests!(suite, "engine", Engine::is_cpu, <T> tiled_shapes, shared_shapes, sums_ignore_alignment);
 }
 
 fn tiled_shapes<T: Tested>(test: &Test) -> Result<()> {
     SHAPES.into_iter().try_for_each(|(name, dims)| {
         routines::named::<T>(name).test(test, 4, &|case| case.dims = dims)
+    })
+}
+
+/// The pool has more threads than the machine may have cores.
+fn shared_shapes<T: Tested>(test: &Test) -> Result<()> {
+    ThreadPoolBuilder::new().num_threads(14).build()?.install(|| {
+        SHARED_SHAPES.into_iter().try_for_each(|(name, dims)| {
+            routines::named::<T>(name).test(test, 3, &|case| case.dims = dims)
+        })
     })
 }
 

@@ -30,7 +30,7 @@ use crate::report::Times;
 const TURNS: u32 = 100;
 /// With several threads, the pause before a turn, in which the other library's fall asleep. A turn
 /// then lasts at least twice as long, so that waking its own hardly counts.
-const PAUSE: Duration = Duration::from_millis(1);
+const PAUSE: Duration = Duration::from_millis(2);
 /// More calls in one turn could take the values out of range.
 const MAX_CALLS: usize = 1000;
 /// A call that takes this long gets one turn, and shorter ones at least three.

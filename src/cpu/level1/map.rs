@@ -78,7 +78,7 @@ unsafe fn columns<T: Scalar, const N: usize>(
             }
         }
     };
-    team.reduce(work, |(), ()| ());
+    team.for_each(work);
 }
 
 /// A formula over some elements of lines.
@@ -114,7 +114,7 @@ impl<T: Scalar, F: Formula<T, N>, const N: usize> Map<F, T, N> {
         let part =
             |share| Self { range: team.share(share, self.range.end, padded::<T>(1)), ..*self };
         // SAFETY: the shares are disjoint parts of the caller's elements.
-        team.reduce(|share| unsafe { part(share).alone() }, |(), ()| ());
+        team.for_each(|share| unsafe { part(share).alone() });
     }
 
     #[inline(always)]

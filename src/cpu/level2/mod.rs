@@ -11,11 +11,12 @@ mod update;
 use std::ops::Range;
 
 use ferroblas_kernels::Layout;
+use panel::WIDTH;
 pub(super) use product::{MatVec, multiply};
 pub(super) use solve::solve;
 pub(super) use update::{Outer, Update, update};
 
-use super::threads::{Cost, Team, Threads, pieces};
+use super::threads::{Cost, Team, Threads, part};
 
 /// A bound on the number of stored elements.
 #[inline]
@@ -24,9 +25,6 @@ fn stored_count(layout: &Layout) -> usize {
     let is_triangle = layout.below.min(layout.above) == 0 && height == layout.rows.len;
     height.saturating_mul(layout.cols.len) >> usize::from(is_triangle)
 }
-
-/// The columns that a thread takes at a time.
-const GROUP: usize = 32;
 
 /// That of one pass over a matrix.
 #[inline(always)]
@@ -38,18 +36,16 @@ fn cost<T>(layout: &Layout) -> Cost {
 #[inline(always)]
 fn team<T>(layout: &Layout, threads: Threads, limit: impl FnOnce() -> usize) -> Team {
     let cost = cost::<T>(layout);
-    threads.team(cost, if cost.is_small() { 1 } else { limit().min(layout.cols.len / GROUP) })
+    threads.team(cost, if cost.is_small() { 1 } else { limit().min(layout.cols.len / (2 * WIDTH)) })
 }
 
-/// Calls `work` with the number of a share and some of its columns, until all `cols` are done.
-/// Groups are dealt in turn, which also shares a triangle evenly.
+/// A share of `cols` columns: a part from either end, so that a triangle is shared evenly too.
 #[inline(always)]
-fn deal(team: Team, cols: usize, work: impl Fn(usize, Range<usize>) + Sync) {
-    if team.size == 1 {
-        return work(0, 0..cols);
-    }
-    let hand = move |share| {
-        pieces(0..cols, GROUP).skip(share).step_by(team.size).for_each(|group| work(share, group))
+fn hand(team: Team, share: usize, cols: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = 2 * team.size;
+    let parts = match team.size {
+        1 => [0..cols, 0..0],
+        _ => [share, count - 1 - share].map(|index| part(index, count, cols, WIDTH)),
     };
-    team.reduce(hand, |(), ()| ());
+    parts.into_iter().filter(|cols| !cols.is_empty())
 }

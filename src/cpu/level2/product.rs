@@ -6,20 +6,24 @@ use std::ptr;
 use ferroblas_kernels::{Mat, Storage, Structure};
 
 use super::panel::{Gather, Panel, Scatter, WIDTH};
-use super::{deal, stored_count, team};
+use super::{cost, hand, stored_count, team};
 use crate::cpu::level1::formulas::Combination;
 use crate::cpu::level1::map::Map;
 use crate::cpu::level3::Tiles;
 use crate::cpu::scratch::Scratch;
-use crate::cpu::simd::{Kernel, Lanes, dispatch};
+use crate::cpu::simd::{Kernel, Lanes, dispatch, padded};
 use crate::cpu::strided::{Columns, Diagonals, Grid, Line};
-use crate::cpu::threads::Threads;
+use crate::cpu::threads::{Cost, Threads};
 use crate::{Result, Scalar};
 
 /// The most bytes of A for which sums in registers beat passes down whole columns, on Zen 5.
 const SMALL_BYTES: usize = 128 << 10;
 /// The most rows for which they do at any size.
 const SHORT_COLUMN: usize = 16;
+/// The fewest bytes of a column that a thread takes.
+const SHARE_BYTES: usize = 256;
+/// Reading what another core has just written takes about this many times as long as a pass.
+const REMOTE: usize = 4;
 
 /// `y ← α·A·x + β·y`. If A is a triangle, `x` may be `y`.
 #[derive(Clone, Copy)]
@@ -72,7 +76,18 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
     // Each thread sums into a vector of its own, which must be small beside its share of A.
     let limit = || if scatters { stored_count(&a.layout) / len / 16 } else { usize::MAX };
     let (team, contiguous) = (team::<T>(&a.layout, threads, limit), a.layout.rows.steps_by(1));
-    let (mut packed, mut workspace) = (Scratch::new(), Scratch::new());
+    if scatters && a.is_dense() {
+        // A tall matrix has too few columns to go round.
+        let by_rows = threads.team(cost::<T>(&a.layout), len / (SHARE_BYTES / size_of::<T>()));
+        if by_rows.size > team.size {
+            return by_rows.split(len, padded::<T>(1), |rows| {
+                let (y, a) = (product.y.starting_at(rows.start), &a.block(rows, 0..depth));
+                // SAFETY: no other share has these rows.
+                unsafe { multiply(&MatVec { a, y, ..*product }, Threads::ONE) }
+            });
+        }
+    }
+    let (mut packed, mut workspace) = (Scratch::new(), Scratch::<T>::new());
     // SAFETY: the caller vouches for the operands. Each share has its own column of `sums`, and
     // the elements of `y` that belong to its columns of A.
     unsafe {
@@ -82,40 +97,55 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
             packed.plain(product.x, depth)?
         };
         if !scatters {
-            deal(team, a.cols(), move |_, cols| {
-                let sums = ptr::null_mut();
-                if a.is_dense() {
-                    dispatch(
-                        contiguous,
-                        &Pass::<T, false, true, true> { product, a, x, sums, cols },
-                    );
-                } else {
-                    dispatch(
-                        contiguous,
-                        &Pass::<T, false, true, false> { product, a, x, sums, cols },
-                    );
+            team.for_each(move |share| {
+                for cols in hand(team, share, a.cols()) {
+                    let sums = ptr::null_mut();
+                    if a.is_dense() {
+                        dispatch(
+                            contiguous,
+                            &Pass::<T, false, true, true> { product, a, x, sums, cols },
+                        );
+                    } else {
+                        dispatch(
+                            contiguous,
+                            &Pass::<T, false, true, false> { product, a, x, sums, cols },
+                        );
+                    }
                 }
             });
             return Ok(());
         }
-        let sums = Grid::new(&workspace.zeros(len, team.size)?);
-        deal(team, a.cols(), move |share, cols| {
+        let sums = Grid::new(&workspace.matrix(len, team.size)?);
+        team.for_each(move |share| {
             let sums = sums.at(0, share);
-            if mirrored {
-                dispatch(contiguous, &Pass::<T, true, true, false> { product, a, x, sums, cols });
-            } else {
-                dispatch(contiguous, &Pass::<T, true, false, false> { product, a, x, sums, cols });
+            sums.write_bytes(0, padded::<T>(len));
+            for cols in hand(team, share, a.cols()) {
+                if mirrored {
+                    dispatch(
+                        contiguous,
+                        &Pass::<T, true, true, false> { product, a, x, sums, cols },
+                    );
+                } else {
+                    dispatch(
+                        contiguous,
+                        &Pass::<T, true, false, false> { product, a, x, sums, cols },
+                    );
+                }
             }
         });
-        let y = Line { conj: false, ..product.y };
-        for share in 0..team.size {
-            let beta =
-                if share == 0 && structure == Structure::Plain { product.beta } else { T::ONE };
-            let lines = [y, Line::contiguous(sums.at(0, share)), y];
-            Map::new(Combination::new(product.alpha, beta), lines, len).apply(Threads::ONE);
-        }
+        let adders = threads.team(Cost::streaming::<T>(len * (team.size - 1) * REMOTE), team.size);
+        adders.split(len, padded::<T>(1), move |rows| {
+            let y = Line { conj: false, ..product.y.starting_at(rows.start) };
+            for share in 0..team.size {
+                let beta =
+                    if share == 0 && structure == Structure::Plain { product.beta } else { T::ONE };
+                let lines = [y, Line::contiguous(sums.at(rows.start, share)), y];
+                Map::new(Combination::new(product.alpha, beta), lines, rows.len())
+                    .apply(Threads::ONE);
+            }
+            Ok(())
+        })
     }
-    Ok(())
 }
 
 /// One pass over the `cols` of `a`. `SCATTER` adds their part of `a·x` to `sums`, and `GATHER`

@@ -1,7 +1,10 @@
 //! A symmetric or Hermitian matrix times a dense one.
 
+use std::ops::Range;
+
 use ferroblas_kernels::Structure;
 
+use super::blocks::share_rectangle;
 use super::general::is_small;
 use super::{Tiles, halves};
 use crate::cpu::copy;
@@ -15,8 +18,6 @@ use crate::{Result, Scalar};
 const BLOCK: usize = 256;
 /// The columns that are mirrored together; only their block on the diagonal goes element by element.
 const STRIP: usize = 8;
-/// The fewest columns that repay a thread's own pass over A.
-const COLS_PER_THREAD: usize = 64;
 
 /// # Safety
 /// The operands are valid.
@@ -25,56 +26,47 @@ pub(in crate::cpu) unsafe fn mirrored<T: Scalar>(
     threads: Threads,
 ) -> Result<()> {
     // SAFETY: the requirements are the same.
-    unsafe { if is_small(product) { in_full(product, threads) } else { share(product, threads) } }
+    unsafe { if is_small(product) { in_full(product) } else { share(product, threads) } }
 }
 
 #[inline(never)]
 unsafe fn share<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<()> {
-    let (order, cols) = product.c.layout.shape();
-    let team = threads.team(product.cost(), cols / COLS_PER_THREAD);
-    team.split(cols, 16, |cols| {
+    let (order, team) = (product.c.rows(), threads.team(product.cost(), usize::MAX));
+    share_rectangle(&product.c, team, |rows, cols| {
         let (b, c) = (product.b.block(0..order, cols.clone()), product.c.block(0..order, cols));
-        // SAFETY: no other share has these columns.
-        unsafe { recurse(&Product { b, c, ..*product }, team.each) }
+        // SAFETY: no other share has this block.
+        unsafe { multiply_rows(&Product { b, c, ..*product }, rows) }
     })
 }
 
-/// The block beside the diagonal serves twice where it lies, once as its mirror image.
-unsafe fn recurse<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<()> {
-    let Product { a, b, c, .. } = *product;
-    let (order, cols) = c.layout.shape();
-    if order <= BLOCK {
-        // SAFETY: the requirements are the same.
-        return unsafe { in_full(product, threads) };
-    }
-    let (mut first, mut second) = halves(order);
-    if !a.layout.is_lower() {
-        (first, second) = (second, first);
-    }
-    let stored = a.block(second.clone(), first.clone());
-    let mirror = stored.mirrored_as(a.layout.structure);
-    for (rows, others, beside) in [(&first, &second, mirror), (&second, &first, stored)] {
-        let c = c.block(rows.clone(), 0..cols);
-        // SAFETY: these are blocks of the operands.
-        unsafe {
-            recurse(
-                &Product {
-                    a: a.diagonal_block(rows.clone()),
-                    b: b.block(rows.clone(), 0..cols),
-                    c,
-                    ..*product
-                },
-                threads,
-            )?;
-            Product { a: beside, b: b.block(others.clone(), 0..cols), beta: T::ONE, c, ..*product }
-                .run(threads)?;
+/// Computes some rows of C. Blocks of A beside the diagonal serve where they lie, or as mirror images.
+unsafe fn multiply_rows<T: Scalar>(product: &Product<T>, rows: Range<usize>) -> Result<()> {
+    let (a, (order, cols)) = (product.a, product.c.layout.shape());
+    let (b, c) = (|rows| product.b.block(rows, 0..cols), product.c.block(rows.clone(), 0..cols));
+    let square = Product { a: a.diagonal_block(rows.clone()), b: b(rows.clone()), c, ..*product };
+    // SAFETY: these are blocks of the operands.
+    unsafe {
+        if rows.len() <= BLOCK {
+            in_full(&square)?;
+        } else {
+            let (first, second) = halves(rows.len());
+            multiply_rows(&square, first)?;
+            multiply_rows(&square, second)?;
+        }
+        for others in [0..rows.start, rows.end..order].into_iter().filter(|it| !it.is_empty()) {
+            let a = if (others.start < rows.start) == a.layout.is_lower() {
+                a.block(rows.clone(), others.clone())
+            } else {
+                a.block(others.clone(), rows.clone()).mirrored_as(a.layout.structure)
+            };
+            Product { a, b: b(others), beta: T::ONE, c, ..*product }.run(Threads::ONE)?;
         }
     }
     Ok(())
 }
 
 /// Multiplies by a copy of A that has both triangles.
-unsafe fn in_full<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<()> {
+unsafe fn in_full<T: Scalar>(product: &Product<T>) -> Result<()> {
     let (order, layout, mut workspace) = (product.a.rows(), &product.a.layout, Scratch::new());
     let (is_hermitian, mut full) =
         (layout.structure == Structure::Hermitian, workspace.matrix(order, order)?);
@@ -113,6 +105,6 @@ unsafe fn in_full<T: Scalar>(product: &Product<T>, threads: Threads) -> Result<(
         if is_small(product) {
             return Tiles::of(&Product { a: full, ..*product }).multiply();
         }
-        Product { a: full, ..*product }.run(threads)
+        Product { a: full, ..*product }.run(Threads::ONE)
     }
 }

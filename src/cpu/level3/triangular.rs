@@ -2,10 +2,11 @@
 
 use ferroblas_kernels::Mat;
 
-use super::{halves, strips};
+use super::{are_small, halves, strips};
 use crate::cpu::level1::formulas::scale;
 use crate::cpu::level2::{self, MatVec};
 use crate::cpu::product::Product;
+use crate::cpu::simd::padded;
 use crate::cpu::strided::Line;
 use crate::cpu::threads::{Cost, Threads};
 use crate::op::TriangularKind::{self, Multiply, Solve};
@@ -14,7 +15,9 @@ use crate::{Result, Scalar};
 /// The largest diagonal block that is not halved.
 const BLOCK: usize = 128;
 /// The fewest columns that repay a thread's own pass over A.
-const COLS_PER_THREAD: usize = 32;
+const COLS_PER_THREAD: usize = 64;
+/// Up to this order threads take columns however few they get; above it they share each product.
+const SHARED_BLOCK: usize = 256;
 
 /// [`op::Triangular`](crate::op::Triangular) on single matrices that are not empty.
 #[derive(Clone, Copy)]
@@ -35,7 +38,7 @@ impl<T: Scalar> Triangular<T> {
     pub unsafe fn run(&self, threads: Threads) -> Result<()> {
         let Self { kind, alpha, ref a, ref b } = *self;
         let x = Line::column(b, 0);
-        // SAFETY: the caller vouches for the operands, and the shares have different columns.
+        // SAFETY: the caller vouches for the operands.
         unsafe {
             match kind {
                 Multiply if b.cols() == 1 => {
@@ -45,13 +48,8 @@ impl<T: Scalar> Triangular<T> {
                     scale(alpha, b);
                     level2::solve(a, x)
                 }
-                _ if (b.rows() | b.cols()) < 64 => strips::apply(self),
-                _ => {
-                    let team = threads.team(self.cost(), b.cols() / COLS_PER_THREAD);
-                    team.split(b.cols(), 16, |cols| {
-                        Self { b: b.block(0..b.rows(), cols), ..*self }.recurse(team.each)
-                    })
-                }
+                _ if are_small::<T>([b.rows(), b.cols(), b.rows()]) => strips::apply(self),
+                _ => self.recurse(threads),
             }
         }
     }
@@ -59,6 +57,14 @@ impl<T: Scalar> Triangular<T> {
     /// Halves the triangle, which leaves nearly all the work to products of dense blocks.
     unsafe fn recurse(&self, threads: Threads) -> Result<()> {
         let Self { kind, alpha, a, b } = *self;
+        let team = threads.team(self.cost(), usize::MAX);
+        if team.size > 1 && (a.rows() <= SHARED_BLOCK || b.cols() >= team.size * COLS_PER_THREAD) {
+            let (team, pack) = (team.first(b.cols().div_ceil(padded::<T>(1))), padded::<T>(1));
+            // SAFETY: the shares have different columns.
+            return team.split(b.cols(), pack, |cols| unsafe {
+                Self { b: b.block(0..b.rows(), cols), ..*self }.recurse(Threads::ONE)
+            });
+        }
         if a.rows() <= BLOCK {
             // SAFETY: the requirements are the same.
             return unsafe { strips::apply(self) };
