@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use std::{hint, process, ptr, thread};
 
 use crossbeam_utils::CachePadded;
+use rayon::Yield;
 
 use super::pool;
 
@@ -73,6 +74,7 @@ impl Crew {
         })
     }
 
+    /// Returns only once every share is finished, even if one panics.
     fn lead(self: &Arc<Self>, shares: usize, recruits: bool, work: Work<'_>) -> thread::Result<()> {
         self.work.store(ptr::from_ref(&work).cast_mut().cast(), Relaxed);
         self.unfinished.store(shares, Relaxed);
@@ -161,11 +163,12 @@ impl Seat {
         self.0.load(Relaxed) & Self::OFFERED != 0
     }
 
-    /// Gives up after [`STAY`].
+    /// Gives up after [`STAY`], and meanwhile runs whatever the pool has.
     fn wait_for_offer(&self) {
         let start = Instant::now();
-        while !spin_until(|| self.is_offered()) && start.elapsed() < STAY {
-            rayon::yield_now();
+        let is_over = || self.is_offered() || start.elapsed() >= STAY;
+        while !spin_until(is_over) {
+            while rayon::yield_now() == Some(Yield::Executed) && !is_over() {}
             thread::yield_now();
         }
     }

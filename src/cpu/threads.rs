@@ -1,4 +1,4 @@
-//! Sharing work among rayon's threads.
+//! How many threads some work repays, and the share of each.
 //!
 //! The shares depend only on the sizes and the number of threads, and results are merged in order,
 //! so scheduling never changes a bit.

@@ -15,9 +15,9 @@ use crate::{Result, Scalar};
 /// The largest diagonal block that is not halved.
 const BLOCK: usize = 128;
 /// The fewest columns that repay a thread's own pass over A.
-const COLS_PER_THREAD: usize = 64;
-/// Up to this order threads take columns however few they get; above it they share each product.
-const SHARED_BLOCK: usize = 256;
+const COLS_PER_THREAD: usize = 16;
+/// Up to this order threads take columns however few; with 128, 16 cores of a Xeon took 1.2 times as long.
+const SHARED_BLOCK: usize = 512;
 
 /// [`op::Triangular`](crate::op::Triangular) on single matrices that are not empty.
 #[derive(Clone, Copy)]
