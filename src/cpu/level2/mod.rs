@@ -32,20 +32,23 @@ fn cost<T>(layout: &Layout) -> Cost {
     Cost::streaming::<T>(stored_count(layout))
 }
 
-/// At most `limit` threads for one pass over a matrix.
+/// At most `limit` threads for one pass over a matrix, and so few that no part of a [`deal`] is empty.
 #[inline(always)]
 fn team<T>(layout: &Layout, threads: Threads, limit: impl FnOnce() -> usize) -> Team {
     let cost = cost::<T>(layout);
     threads.team(cost, if cost.is_small() { 1 } else { limit().min(layout.cols.len / (2 * WIDTH)) })
 }
 
-/// A share of `cols` columns: a part from either end, so that a triangle is shared evenly too.
+/// Calls `work` with the number of a share, some of its columns and whether they are its first, until all
+/// `cols` are done. Each share has a part from either end, which divides a triangle evenly too.
 #[inline(always)]
-fn hand(team: Team, share: usize, cols: usize) -> impl Iterator<Item = Range<usize>> {
-    let count = 2 * team.size;
-    let parts = match team.size {
-        1 => [0..cols, 0..0],
-        _ => [share, count - 1 - share].map(|index| part(index, count, cols, WIDTH)),
-    };
-    parts.into_iter().filter(|cols| !cols.is_empty())
+fn deal(team: Team, cols: usize, work: impl Fn(usize, Range<usize>, bool) + Sync) {
+    if team.size == 1 {
+        return work(0, 0..cols, true);
+    }
+    let parts = 2 * team.size;
+    team.for_each(move |share| {
+        work(share, part(share, parts, cols, WIDTH), true);
+        work(share, part(parts - 1 - share, parts, cols, WIDTH), false);
+    });
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use ferroblas_kernels::{Mat, Storage, Structure};
 
 use super::panel::{Gather, Panel, Scatter, WIDTH};
-use super::{cost, hand, stored_count, team};
+use super::{cost, deal, stored_count, team};
 use crate::cpu::level1::formulas::Combination;
 use crate::cpu::level1::map::Map;
 use crate::cpu::level3::Tiles;
@@ -97,54 +97,56 @@ unsafe fn by_panels<T: Scalar>(product: &MatVec<'_, T>, threads: Threads) -> Res
             packed.plain(product.x, depth)?
         };
         if !scatters {
-            team.for_each(move |share| {
-                for cols in hand(team, share, a.cols()) {
-                    let sums = ptr::null_mut();
-                    if a.is_dense() {
-                        dispatch(
-                            contiguous,
-                            &Pass::<T, false, true, true> { product, a, x, sums, cols },
-                        );
-                    } else {
-                        dispatch(
-                            contiguous,
-                            &Pass::<T, false, true, false> { product, a, x, sums, cols },
-                        );
-                    }
+            deal(team, a.cols(), move |_, cols, _| {
+                let sums = ptr::null_mut();
+                if a.is_dense() {
+                    dispatch(
+                        contiguous,
+                        &Pass::<T, false, true, true> { product, a, x, sums, cols },
+                    );
+                } else {
+                    dispatch(
+                        contiguous,
+                        &Pass::<T, false, true, false> { product, a, x, sums, cols },
+                    );
                 }
             });
             return Ok(());
         }
         let sums = Grid::new(&workspace.matrix(len, team.size)?);
-        team.for_each(move |share| {
+        deal(team, a.cols(), move |share, cols, is_first| {
             let sums = sums.at(0, share);
-            sums.write_bytes(0, padded::<T>(len));
-            for cols in hand(team, share, a.cols()) {
-                if mirrored {
-                    dispatch(
-                        contiguous,
-                        &Pass::<T, true, true, false> { product, a, x, sums, cols },
-                    );
-                } else {
-                    dispatch(
-                        contiguous,
-                        &Pass::<T, true, false, false> { product, a, x, sums, cols },
-                    );
-                }
+            if is_first {
+                sums.write_bytes(0, padded::<T>(len));
+            }
+            if mirrored {
+                dispatch(contiguous, &Pass::<T, true, true, false> { product, a, x, sums, cols });
+            } else {
+                dispatch(contiguous, &Pass::<T, true, false, false> { product, a, x, sums, cols });
             }
         });
-        let adders = threads.team(Cost::streaming::<T>(len * (team.size - 1) * REMOTE), team.size);
-        adders.split(len, padded::<T>(1), move |rows| {
-            let y = Line { conj: false, ..product.y.starting_at(rows.start) };
-            for share in 0..team.size {
-                let beta =
-                    if share == 0 && structure == Structure::Plain { product.beta } else { T::ONE };
-                let lines = [y, Line::contiguous(sums.at(rows.start, share)), y];
-                Map::new(Combination::new(product.alpha, beta), lines, rows.len())
-                    .apply(Threads::ONE);
+        let add_up = {
+            #[inline(always)]
+            move |rows: Range<usize>| {
+                let y = Line { conj: false, ..product.y.starting_at(rows.start) };
+                for share in 0..team.size {
+                    let beta = if share == 0 && structure == Structure::Plain {
+                        product.beta
+                    } else {
+                        T::ONE
+                    };
+                    let lines = [y, Line::contiguous(sums.at(rows.start, share)), y];
+                    Map::new(Combination::new(product.alpha, beta), lines, rows.len())
+                        .apply(Threads::ONE);
+                }
+                Ok(())
             }
-            Ok(())
-        })
+        };
+        if team.size == 1 {
+            return add_up(0..len);
+        }
+        let cost = Cost::streaming::<T>(len * (team.size - 1) * REMOTE);
+        threads.team(cost, team.size).split(len, padded::<T>(1), add_up)
     }
 }
 

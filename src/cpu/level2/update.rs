@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ferroblas_kernels::{Mat, Structure};
 
-use super::{cost, hand, team};
+use super::{cost, deal, team};
 use crate::cpu::copy;
 use crate::cpu::scratch::Scratch;
 use crate::cpu::simd::{Arithmetic, Kernel, Lanes, dispatch};
@@ -88,10 +88,8 @@ unsafe fn prepare_and_share<T: Scalar, const RANK: usize>(
             }
         }
         let (update, team) = (&Update { outer, c }, team::<T>(&c.layout, threads, || usize::MAX));
-        team.for_each(|share| {
-            for cols in hand(team, share, c.cols()) {
-                dispatch(c.layout.rows.steps_by(1), &Share { update, cols });
-            }
+        deal(team, c.cols(), |_, cols, _| {
+            dispatch(c.layout.rows.steps_by(1), &Share { update, cols })
         });
     }
     Ok(())
