@@ -3,16 +3,20 @@
 //! Waking one can take longer than its share of a copy. So no job belongs to a thread: each takes the
 //! next, and so does the caller when it has to wait.
 
+use std::cell::Cell;
 use std::num::NonZero;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, LazyLock};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// A thread of a server copies 4 GB/s, and the link 50.
 const MOST_THREADS: usize = 16;
+/// How long a thread waits for the next load; sleeping at once takes calls of a millisecond 10% longer.
+const STAY: Duration = Duration::from_millis(1);
 
 /// Not rayon's usual threads, which may be waiting for the handle that a copy has locked. `None` if
 /// none can be started.
@@ -40,7 +44,11 @@ impl Jobs {
         if let Some(pool) = &*POOL {
             for _ in 0..threads.min(pool.current_num_threads()) {
                 let queue = queue.clone();
-                pool.spawn(move || queue.work());
+                pool.spawn(move || {
+                    queue.work();
+                    drop(queue);
+                    stay_awake();
+                });
             }
         }
         Self(Some(queue))
@@ -65,6 +73,25 @@ impl Queue {
             self.done.fetch_add(1, Release);
         }
     }
+}
+
+/// Runs the pool's tasks until there has been none for [`STAY`].
+fn stay_awake() {
+    thread_local! {
+        /// Those tasks end here too.
+        static IS_AWAKE: Cell<bool> = const { Cell::new(false) };
+    }
+    if IS_AWAKE.replace(true) {
+        return;
+    }
+    let mut idle = Instant::now();
+    while idle.elapsed() < STAY {
+        match rayon::yield_now() {
+            Some(Yield::Executed) => idle = Instant::now(),
+            _ => thread::yield_now(),
+        }
+    }
+    IS_AWAKE.set(false);
 }
 
 #[cfg(test)]
