@@ -11,6 +11,10 @@ use crate::gpu::cublas::is_addressable;
 
 /// Up to this inner dimension cuBLAS has one simple kernel for a product with a triangle.
 const SHORT_SUM: usize = 32;
+/// cuBLAS's dsyrk has a faster kernel from this order and inner dimension on: it takes 63 µs for 500²
+/// and 11 for 576². Up to twice this inner dimension, the profile is too high by the second number.
+const FAST_DSYRK: usize = 512;
+const FAST_DSYRK_LEAD: f32 = 1.25;
 /// A pass over an operand by a kernel of its own: its launch, and the bytes in a microsecond.
 const PASS: f32 = 3.5;
 const PASS_RATE: f32 = 1.4e6;
@@ -127,7 +131,12 @@ pub fn in_cublas<T: Scalar>(product: &Product<T>, work: &Work) -> f32 {
     let rate = PASS_RATE * work.speed;
     let pass = |mat, is_needed| if is_needed { PASS + bytes(mat) / rate } else { 0.0 };
     let needs_copy = |mat: &Mat<T>| mat.rows().min(mat.cols()) > 1 && !is_addressable(&mat.layout);
-    profile.time::<T>(work, is_irregular)
+    let is_fast_dsyrk = T::KIND == Kind::F64
+        && are_dense == [true, false]
+        && !(*plus_mirror || is_irregular)
+        && c.rows() >= FAST_DSYRK
+        && (FAST_DSYRK..=2 * FAST_DSYRK).contains(&a.cols());
+    profile.time::<T>(work, is_irregular) / if is_fast_dsyrk { FAST_DSYRK_LEAD } else { 1.0 }
         + pass(a, needs_copy(a))
         + pass(b, needs_copy(b))
         + pass(c, needs_copy(c) || alpha.known().is_none() || beta.known().is_none())

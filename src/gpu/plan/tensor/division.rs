@@ -10,11 +10,12 @@ use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
 use crate::gpu::plan::{CACHED_BYTES, RESERVED_BYTES, SECTOR_BYTES, estimate};
 
 /// Parts, with their warps down, across and deep. Together they come within 1% of the best of all.
-const BLOCKS: [(Part, [u32; 3]); 27] = [
+const BLOCKS: [(Part, [u32; 3]); 29] = [
     (M1N1, [1, 1, 4]),
     (M1N1, [1, 2, 4]),
     (M1N1, [1, 4, 1]),
     (M1N1, [2, 2, 2]),
+    (M1N1, [3, 3, 2]),
     (M1N4, [1, 1, 4]),
     (M1N4, [1, 2, 1]),
     (M1N4, [1, 4, 1]),
@@ -22,6 +23,7 @@ const BLOCKS: [(Part, [u32; 3]); 27] = [
     (M2N2, [1, 1, 4]),
     (M2N2, [1, 2, 1]),
     (M2N2, [1, 2, 2]),
+    (M2N2, [1, 2, 4]),
     (M2N2, [1, 4, 1]),
     (M2N2, [1, 4, 2]),
     (M2N2, [2, 2, 1]),
@@ -85,6 +87,8 @@ const CACHE_BYTES: u32 = 48 << 10;
 /// Past three blocks or eight warps, a multiprocessor gains more from deeper chunks.
 const ENOUGH_BLOCKS: u32 = 3;
 const ENOUGH_WARPS: u32 = 8;
+/// With more, products with a triangular A take up to 1.4 times their estimate.
+const MOST_WARPS_ON_A_DIAGONAL: u32 = 8;
 /// With no more terms than this, the launch that adds up slices cannot pay.
 const SHORT: usize = 1024;
 /// Slices fill the device at most this many times, which bounds their memory by the tiles' size.
@@ -172,6 +176,7 @@ impl<'a, T: Scalar> Model<'a, T> {
         fills(c.rows.len, rows)
             && fills(c.cols.len, cols)
             && (c.storage() == Storage::Dense || rows % cols == 0)
+            && (self.product.a.is_dense() || tiling.warp_count() <= MOST_WARPS_ON_A_DIAGONAL)
     }
 
     /// `tiling`, which has `blocks`, in slices of two chunks or more.
