@@ -12,8 +12,9 @@ use crate::gpu::cublas::is_addressable;
 /// Up to this inner dimension cuBLAS has one simple kernel for a product with a triangle.
 const SHORT_SUM: usize = 32;
 /// cuBLAS's dsyrk has a faster kernel from this order and inner dimension on: it takes 63 µs for 500²
-/// and 11 for 576². Up to twice this inner dimension, the profile is too high by the second number.
+/// and 11 for 576².
 const FAST_DSYRK: usize = 512;
+/// How many times too high the profile is for that kernel, up to twice that inner dimension.
 const FAST_DSYRK_LEAD: f32 = 1.25;
 /// A pass over an operand by a kernel of its own: its launch, and the bytes in a microsecond.
 const PASS: f32 = 3.5;

@@ -9,7 +9,8 @@ use ferroblas_kernels::{Limits, Mat, Product, Scalar, Storage};
 
 use crate::gpu::plan::{CACHED_BYTES, RESERVED_BYTES, SECTOR_BYTES, estimate};
 
-/// Parts, with their warps down, across and deep. Together they come within 1% of the best of all.
+/// Parts, with their warps down, across and deep. In the mean they come within 1% of the best of all;
+/// at orders of a few hundred another can be a tenth faster.
 const BLOCKS: [(Part, [u32; 3]); 29] = [
     (M1N1, [1, 1, 4]),
     (M1N1, [1, 2, 4]),
@@ -169,7 +170,8 @@ impl<'a, T: Scalar> Model<'a, T> {
         }
     }
 
-    /// Whether C fills about half of a tile or more, and tiles can cover its triangle.
+    /// Whether C fills about half of a tile or more, tiles can cover its triangle, and the block is not
+    /// too large for a triangular A.
     fn suits(&self, tiling: &Tiling) -> bool {
         let (c, [rows, cols]) = (&self.product.c.layout, tiling.tile::<T>());
         let fills = |len: usize, tile: u32| tile as usize <= (2 * len + 8).max(16);
