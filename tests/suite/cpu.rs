@@ -1,10 +1,10 @@
 //! What the random cases do not reach in the CPU engine.
 
 use fastrand::Rng;
-use ferroblas::Real;
+use ferroblas::{MatMut, MatRef, Real};
 use rayon::ThreadPoolBuilder;
 
-use crate::harness::{Engine, Result, Suite, Test, Tested, ensure, tests};
+use crate::harness::{Engine, Result, Suite, Test, Tested, check_all, ensure, number, tests};
 use crate::routines;
 
 /// Routines with m, n and k.
@@ -41,7 +41,7 @@ const SHARED_SHAPES: [(&str, [usize; 3]); 11] = [
 ];
 
 pub fn register(suite: &mut Suite) {
-    tests!(suite, "engine", Engine::is_cpu, <T> tiled_shapes, shared_shapes, sums_ignore_alignment);
+    tests!(suite, "engine", Engine::is_cpu, <T> tiled_shapes, shared_shapes, copies_of_b, sums_ignore_alignment);
 }
 
 fn tiled_shapes<T: Tested>(test: &Test) -> Result<()> {
@@ -56,6 +56,24 @@ fn shared_shapes<T: Tested>(test: &Test) -> Result<()> {
         SHARED_SHAPES.into_iter().try_for_each(|(name, dims)| {
             routines::named::<T>(name).test(test, 3, &|case| case.dims = dims)
         })
+    })
+}
+
+/// A row-major B is copied in several blocks each way. Sums of small integers are exact.
+fn copies_of_b<T: Tested>(test: &Test) -> Result<()> {
+    let (mut rng, [m, n, k]) = (Rng::with_seed(0), [260, 1030, 515]);
+    let mut integers = |len| Vec::from_fn(len, |_| number::<T>(rng.i8(-3..=3).into()));
+    let (a, by_rows, c) = (integers(m * k), integers(k * n), integers(m * n));
+    let by_columns = Vec::from_fn(k * n, |at| by_rows[at % k * n + at / k]);
+    let product = |b: MatRef<'_, T>| -> Result<_> {
+        let (a, mut c) = (MatRef::from_slice(&a, (m, k))?, c.clone());
+        let mut output = MatMut::from_slice(&mut c, (m, n))?;
+        test.blas().gemm(T::ONE, a, b, number::<T>(2.0), &mut output)?;
+        Ok(c)
+    };
+    ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
+        let expected = product(MatRef::from_slice(&by_columns, (k, n))?)?;
+        check_all(&product(MatRef::from_slice(&by_rows, (n, k))?.t())?, |at| expected[at])
     })
 }
 

@@ -1,9 +1,9 @@
 //! The calls into faer.
 
-use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::matmul::matmul_with_conj;
 use faer::traits::ComplexField;
 use faer::{Accum, Conj, MatMut, MatRef, Par};
-use ferroblas_kernels::{Kind, Layout, Mat, Storage};
+use ferroblas_kernels::{Kind, Layout, Mat};
 use num_complex::{Complex32, Complex64};
 
 use crate::Scalar;
@@ -19,7 +19,8 @@ pub(super) fn is_usable() -> bool {
     WITNESS.try_with(|_| ()).is_ok()
 }
 
-/// Computes `product` on the calling thread. C is dense or a lower triangle.
+/// Computes `product` on the calling thread. C is dense: with AVX2, faer 0.24 writes across the diagonal
+/// of a triangle of `Complex64`.
 ///
 /// # Safety
 /// The operands are valid.
@@ -39,10 +40,7 @@ pub(super) unsafe fn multiply<T: Scalar>(product: &Product<T>) {
 
 unsafe fn native<T: Scalar + ComplexField>(&Product { alpha, a, b, beta, c }: &Product<T>) {
     let conj = |mat: Mat<T>| if mat.layout.conj { Conj::Yes } else { Conj::No };
-    let dense = BlockStructure::Rectangular;
-    let part =
-        if c.layout.storage() == Storage::Dense { dense } else { BlockStructure::TriangularLower };
-    // SAFETY: the views have the operands' shapes and strides, and faer keeps to `part` of C.
+    // SAFETY: the views have the operands' shapes and strides.
     unsafe {
         let input = |Mat { origin, layout: Layout { rows, cols, .. }, .. }: Mat<T>| {
             MatRef::from_raw_parts(origin, rows.len, cols.len, rows.stride, cols.stride)
@@ -56,15 +54,12 @@ unsafe fn native<T: Scalar + ComplexField>(&Product { alpha, a, b, beta, c }: &P
         let Layout { rows, cols, .. } = c.layout;
         let output =
             MatMut::from_raw_parts_mut(c.origin, rows.len, cols.len, rows.stride, cols.stride);
-        triangular::matmul_with_conj(
+        matmul_with_conj(
             output,
-            part,
             accumulation,
             input(a),
-            dense,
             conj(a),
             input(b),
-            dense,
             conj(b),
             alpha,
             Par::Seq,

@@ -1,6 +1,6 @@
 //! Operations that use each element many times.
 //!
-//! Large products go to faer. Small ones, and the diagonal blocks that recursion leaves of a
+//! Large dense products go to faer. Small ones, and the diagonal blocks that recursion leaves of a
 //! triangle, are computed in [`tile`]s of registers.
 
 mod blocks;
