@@ -88,12 +88,12 @@ impl Blas {
         &self,
         op: &mut O,
     ) -> Result<()> {
-        let mut survey = Survey { blas: self, irregular_count: None };
+        let mut survey = Survey { blas: self, one_by_one: None };
         op.visit(&mut survey)?;
         if !op.simplify() {
             return Ok(());
         }
-        let Some(count) = survey.irregular_count else { return self.hand_over(op) };
+        let Some(count) = survey.one_by_one else { return self.hand_over(op) };
         (0..count).try_for_each(|index| {
             let mut one = *op;
             one.visit(&mut Member(index))?;
@@ -111,10 +111,11 @@ impl Blas {
     }
 }
 
-/// Checks that the handle can reach every operand, and notices lists that engines cannot take whole.
+/// Checks that the handle can reach every operand, and notices lists that engines should not take whole.
 struct Survey<'b> {
     blas: &'b Blas,
-    irregular_count: Option<usize>,
+    /// The number of matrices, if they are to be taken one at a time.
+    one_by_one: Option<usize>,
 }
 
 impl Survey<'_> {
@@ -132,8 +133,9 @@ impl Survey<'_> {
 
 impl<'a> Visitor<'a> for Survey<'_> {
     fn operand<E: Element>(&mut self, operand: &mut Operand<'a, E>, _: Role) -> Result<()> {
-        if operand.place.is_irregular() {
-            self.irregular_count = Some(operand.count());
+        // A list of one runs as its matrix, as the fastest paths need an address that the host knows.
+        if operand.place.is_irregular() || (operand.place.is_list() && operand.count() == 1) {
+            self.one_by_one = Some(operand.count());
         }
         self.reach(operand.name, operand.place.homes())
     }

@@ -30,6 +30,9 @@ pub fn multiply<T: Scalar>(call: &Call, product: &Product<T>) -> Result<()> {
         call.with_strided(c, scaling.role, |y| by_vector(call, &scaling, a, b, *y.mat, y.inc))
     } else if a.layout.is_mirrored() {
         by_mirrored(call, &scaling, oriented)
+    } else if c.rows() == 1 {
+        // With a conjugate, gemm would take up to 3000 times as long as gemv.
+        multiply(call, &product.transposed())
     } else {
         general(call, &scaling, oriented)
     }

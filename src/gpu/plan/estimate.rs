@@ -132,14 +132,21 @@ pub fn in_cublas<T: Scalar>(product: &Product<T>, work: &Work) -> f32 {
     let rate = PASS_RATE * work.speed;
     let pass = |mat, is_needed| if is_needed { PASS + bytes(mat) / rate } else { 0.0 };
     let needs_copy = |mat: &Mat<T>| mat.rows().min(mat.cols()) > 1 && !is_addressable(&mat.layout);
+    let [(a, copies_a), (b, copies_b)] = match work.factors {
+        [matrix, vector] if is_gemv => {
+            let [a, b] = if work.transposed { [b, a] } else { [a, b] };
+            [(a, !is_addressable(&matrix)), (b, vector.conj)]
+        }
+        _ => [a, b].map(|factor| (factor, needs_copy(factor))),
+    };
     let is_fast_dsyrk = T::KIND == Kind::F64
         && are_dense == [true, false]
         && !(*plus_mirror || is_irregular)
         && c.rows() >= FAST_DSYRK
         && (FAST_DSYRK..=2 * FAST_DSYRK).contains(&a.cols());
     profile.time::<T>(work, is_irregular) / if is_fast_dsyrk { FAST_DSYRK_LEAD } else { 1.0 }
-        + pass(a, needs_copy(a))
-        + pass(b, needs_copy(b))
+        + pass(a, copies_a)
+        + pass(b, copies_b)
         + pass(c, needs_copy(c) || alpha.known().is_none() || beta.known().is_none())
 }
 
