@@ -9,7 +9,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::{fmt, panic};
 
-use ferroblas_kernels::{Geometry, Kernel, Limits, Name, WARP};
+use ferroblas_kernels::{Geometry, Kernel, Limits, Name, Thread, WARP};
 
 use self::thread::HostThread;
 
@@ -34,6 +34,7 @@ pub struct Fault {
 /// - panics;
 /// - reaches a barrier, a shuffle or a tensor-core product with only some of its threads;
 /// - accesses memory out of bounds or misaligned;
+/// - accesses global memory before it has waited for earlier kernels;
 /// - reads shared memory that its block has not written, or races on it;
 /// - does not wait for an asynchronous copy;
 /// - waits for a block that may not have started.
@@ -47,8 +48,13 @@ pub unsafe fn launch<K: Kernel>(
     limits: &Limits,
     allocations: &[Range<usize>],
 ) -> Result<(), Fault> {
-    // SAFETY: every access is checked against `allocations`, which the caller vouches for.
-    let body = |thread: HostThread<'_>| unsafe { kernel.run(thread) };
+    let body = |thread: HostThread<'_>| {
+        if !K::WAITS_BY_ITSELF {
+            thread.await_earlier_kernels();
+        }
+        // SAFETY: every access is checked against `allocations`, which the caller vouches for.
+        unsafe { kernel.run(thread) }
+    };
     let outcome = if K::TARGET.runs_on(limits.capability) {
         check_geometry(geometry, K::MAX_THREADS, limits)
             .and_then(|()| schedule::run_grid(geometry, allocations, &body))

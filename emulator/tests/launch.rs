@@ -26,9 +26,10 @@ fn run_on<K: Kernel>(
     unsafe { launch(&kernel(words), geometry, &device, &[allocation]) }.map(|()| memory.0)
 }
 
-/// The constructor of a kernel with this body, given its thread, its index and global memory.
+/// The constructor of a kernel with this body, given its thread, its index and global memory. A
+/// constant of the trait that is named first is true.
 macro_rules! kernel {
-    (|$thread:pat_param, $index:pat_param, $words:pat_param| $body:expr) => {{
+    ($($flag:ident,)? |$thread:pat_param, $index:pat_param, $words:pat_param| $body:expr) => {{
         #[derive(Clone, Copy)]
         struct Test(*mut u32);
 
@@ -36,6 +37,7 @@ macro_rules! kernel {
             const NAME: Name = Name { family: "test", element: Kind::U32, variant: &[] };
             const MAX_THREADS: u32 = 64;
             const TARGET: Target = Target::Sm90;
+            $(const $flag: bool = true;)?
 
             fn geometry(&self, _: &Limits) -> Geometry {
                 GEOMETRY
@@ -88,6 +90,18 @@ fn a_warp_barrier_orders_the_lanes_of_a_warp() {
         thread.store(words.add(i as usize), first.into());
     }));
     assert_eq!(words[30..34], [0, 0, 32, 32]);
+}
+
+#[test]
+fn a_kernel_that_waits_by_itself_does_so_before_any_access() {
+    let words = run(kernel!(WAITS_BY_ITSELF, |thread, i, words| {
+        thread.await_earlier_kernels();
+        thread.store(words.add(i as usize), 7);
+    }));
+    assert_eq!(words[63..65], [7, 64]);
+    let early = "races with the kernels ahead";
+    assert_faults(early, kernel!(WAITS_BY_ITSELF, |thread, _, words| thread.load(words)));
+    assert_faults(early, kernel!(WAITS_BY_ITSELF, |thread, i, words| thread.copy_async(i, words)));
 }
 
 #[test]

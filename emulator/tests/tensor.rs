@@ -105,6 +105,7 @@ fn random_tiling<T: Scalar>(rng: &mut Rng, part: Part, product: &Product<T>) -> 
             depth: 8 * rng.u32(1..=6),
             stages: rng.u32(2..=3),
             slices: [1, 1, 2, 11][rng.usize(..4)],
+            admits_next: rng.bool(),
         };
         let [rows, cols] = tiling.tile::<T>();
         if tiling.threads() <= 256
@@ -142,7 +143,7 @@ fn check<T: Scalar, const M: usize, const N: usize>(part: Part) {
             let [beta, alpha] = [T::ZERO, T::ONE].map(Coefficient::new);
             let c = Mat::new(partials, Layout { rows, cols, batch, ..c.layout });
             memory.launch(&Gemm::<T, M, N>::new(Product { alpha, beta, c, ..product }, tiling));
-            memory.launch(&SumSlices::new(&product, partials, tiling.slices));
+            memory.launch(&SumSlices::new(&product, partials, tiling));
         }
         for &(at, value) in &results {
             assert_eq!(element(&c, at), value, "at {at:?} with {tiling:?} of {product:#?}");

@@ -81,6 +81,8 @@ pub trait Kernel: Copy {
     const MIN_BLOCKS: Option<u32> = None;
     /// The instruction set, and so the devices that run the kernel.
     const TARGET: Target = Target::Sm75;
+    /// Whether it calls [`Thread::await_earlier_kernels`]. Other kernels wait before they start.
+    const WAITS_BY_ITSELF: bool = false;
 
     /// The launch that covers the work.
     fn geometry(&self, device: &Limits) -> Geometry;

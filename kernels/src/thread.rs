@@ -23,6 +23,15 @@ pub trait Thread: Copy {
     /// Blocks in the grid.
     fn blocks(self) -> u32;
 
+    /// Waits for the kernels ahead in the stream to end, which a thread has to do before it touches
+    /// global memory. It is for a kernel that [waits by itself](crate::Kernel::WAITS_BY_ITSELF), whose
+    /// target is [`Sm90`](crate::Target::Sm90) or later.
+    fn await_earlier_kernels(self);
+    /// Lets the next kernel's blocks take any room there is, once every block has called this or ended.
+    /// The kernel's target is [`Sm90`](crate::Target::Sm90) or later.
+    #[inline(always)]
+    fn admit_next_kernel(self) {}
+
     /// Waits for every thread of the block and makes their writes visible to each other.
     fn barrier(self);
     /// A [`Thread::barrier`] for warps with different roles, each of which has its own call.

@@ -7,7 +7,7 @@ use std::ptr;
 use ferroblas_kernels::{Geometry, Kernel, Layout, Mat};
 
 use super::plan::Planner;
-use super::{Ferry, Gpu, Mailbox, Resources, cublas, modules};
+use super::{Ferry, Gpu, Mailbox, Resources, cublas};
 use crate::cuda::{Allocation, Grid, Scheduling, Stream};
 use crate::op::Compact;
 use crate::{Element, Result};
@@ -89,7 +89,7 @@ impl<'g> Call<'g> {
     }
 
     pub(super) fn launch<K: Kernel>(&self, kernel: &K) -> Result<()> {
-        let function = self.gpu.functions.get(const { modules::index_of(K::NAME) })?;
+        let function = self.gpu.functions.get::<K>()?;
         let Geometry { blocks, threads, shared_bytes } = kernel.geometry(&self.plan().limits);
         log::trace!("{}: {blocks} blocks of {threads}", K::NAME);
         let grid = Grid { shared_bytes, ..Grid::linear(blocks, threads) };

@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::io::Read;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use ferroblas_kernels::{Name, Target};
+use ferroblas_kernels::{Kernel, Name, Target};
 use flate2::bufread::GzDecoder;
 
 use crate::Result;
@@ -28,21 +28,21 @@ impl Functions {
     }
 
     /// Whether a kernel's blocks take their places as those of the kernel ahead of it end, which saves
-    /// a call 1.2 µs on an H100. Any earlier, and they crowd onto the first multiprocessors with room.
+    /// a call 1.2 µs on an H100. Any earlier, and they may crowd onto the first multiprocessors with room.
     pub fn start_early(self) -> bool {
         Target::Sm90.runs_on(self.device.properties().capability)
     }
 
-    /// The kernel in module `index`.
     #[inline]
-    pub fn get(self, index: usize) -> Result<&'static Function> {
-        self.loaded[index].get().map_or_else(|| self.load(index), Ok)
+    pub fn get<K: Kernel>(self) -> Result<&'static Function> {
+        let index = const { index_of(K::NAME) };
+        self.loaded[index].get().map_or_else(|| self.load(index, K::WAITS_BY_ITSELF), Ok)
     }
 
     #[cold]
-    fn load(self, index: usize) -> Result<&'static Function> {
+    fn load(self, index: usize, waits_by_itself: bool) -> Result<&'static Function> {
         let (entry, ptx) = source(index);
-        let ptx = if self.start_early() { with_early_start(&ptx) } else { ptx };
+        let ptx = if self.start_early() && !waits_by_itself { with_early_start(&ptx) } else { ptx };
         let ptx = CString::new(ptx).expect("PTX holds no NUL");
         let function = cuda::Module::load(self.device, &ptx)?.function(entry)?;
         Ok(self.loaded[index].get_or_init(|| function))
@@ -69,7 +69,7 @@ macro_rules! modules {
 static MODULES: &[Module] = &include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
 /// The number of a kernel's module. In a `const` block, a kernel without one does not compile.
-pub const fn index_of(name: Name) -> usize {
+const fn index_of(name: Name) -> usize {
     let symbol = name.symbol();
     let (mut start, mut end) = (0, MODULES.len());
     while start < end {
@@ -117,8 +117,8 @@ const fn compare(mut left: &[u8], mut right: &[u8]) -> Ordering {
 
 #[cfg(test)]
 mod tests {
+    use ferroblas_kernels::Kind;
     use ferroblas_kernels::catalog::{self, Visitor};
-    use ferroblas_kernels::{Kernel, Kind};
 
     use super::*;
 
@@ -131,6 +131,7 @@ mod tests {
                 let (entry, text) = source(const { index_of(K::NAME) });
                 assert_eq!(entry, K::NAME.to_string());
                 assert!(text.contains(&format!(".entry {}(", K::NAME)));
+                assert_eq!(text.contains("griddepcontrol.wait;"), K::WAITS_BY_ITSELF, "{entry}");
                 // Whatever came before the wait would race with the kernel ahead.
                 let early = with_early_start(&text);
                 let (head, _) = early.split_once("{\ngriddepcontrol.wait;").unwrap();

@@ -58,7 +58,7 @@ impl Call<'_> {
         let sliced = Product { alpha: one, beta: zero, c: partials, ..product };
         self.launch_tensor_gemm(sliced, tiling)?;
         let by_columns = if c.layout.is_row_major() { product.transposed() } else { product };
-        self.launch(&SumSlices::new(&by_columns, partials.origin, tiling.slices))
+        self.launch(&SumSlices::new(&by_columns, partials.origin, tiling))
     }
 
     fn launch_tensor_gemm<T: Scalar>(&self, product: Product<T>, tiling: Tiling) -> Result<()> {

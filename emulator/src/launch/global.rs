@@ -11,7 +11,6 @@ pub struct GlobalMemory<'a>(pub &'a [Range<usize>]);
 impl GlobalMemory<'_> {
     /// Faults unless the `bytes` at `address` are aligned and within one allocation.
     #[track_caller]
-    #[inline(never)]
     pub fn check(&self, verb: &str, address: usize, bytes: usize) {
         let (before, _) = self.0.split_at(self.0.partition_point(|range| range.start <= address));
         let problem = match before.last() {

@@ -58,6 +58,7 @@ struct State<'a> {
     block: &'a Block<'a>,
     yielder: &'a Yielder<(), Stop>,
     index: u32,
+    has_awaited_earlier_kernels: Cell<bool>,
     copies: RefCell<Copies>,
     /// The milestones that this thread has not passed. Each is a barrier here.
     milestones: RefCell<Range<u32>>,
@@ -79,6 +80,7 @@ impl HostThread<'_> {
             block,
             yielder,
             index,
+            has_awaited_earlier_kernels: Cell::new(false),
             copies: RefCell::default(),
             milestones: RefCell::default(),
         };
@@ -131,6 +133,16 @@ impl HostThread<'_> {
 
     #[track_caller]
     #[inline(never)]
+    fn check_global(self, verb: &str, address: usize, bytes: usize) {
+        if !self.0.has_awaited_earlier_kernels.get() {
+            let place = Location::caller();
+            fault(format_args!("{place}: global {verb} races with the kernels ahead"));
+        }
+        self.0.block.global.check(verb, address, bytes);
+    }
+
+    #[track_caller]
+    #[inline(never)]
     fn shared(self, kind: Use, index: u32, size: usize) -> *mut u8 {
         self.0.block.shared.borrow_mut().access(kind, self.index() as u16, index, size)
     }
@@ -139,7 +151,7 @@ impl HostThread<'_> {
     #[inline(never)]
     fn start_copy(self, shared_index: u32, source: *const u8, size: usize) {
         assert!(size >= 4, "an asynchronous copy has 4, 8 or 16 bytes");
-        self.0.block.global.check("read", source.addr(), size);
+        self.check_global("read", source.addr(), size);
         self.shared(Use::StartCopy, shared_index, size);
         let Copies { pending, committed_groups } = &mut *self.0.copies.borrow_mut();
         pending.push_back(PendingCopy { group: *committed_groups, shared_index, source, size });
@@ -179,6 +191,10 @@ impl Thread for HostThread<'_> {
 
     fn blocks(self) -> u32 {
         self.0.block.geometry.blocks
+    }
+
+    fn await_earlier_kernels(self) {
+        self.0.has_awaited_earlier_kernels.set(true);
     }
 
     #[track_caller]
@@ -221,14 +237,14 @@ impl Thread for HostThread<'_> {
 
     #[track_caller]
     unsafe fn load<V: Copy>(self, address: *const V) -> V {
-        self.0.block.global.check("read", address.addr(), access_size::<V>());
+        self.check_global("read", address.addr(), access_size::<V>());
         // SAFETY: the address has been checked.
         unsafe { address.read() }
     }
 
     #[track_caller]
     unsafe fn store<V: Copy>(self, address: *mut V, value: V) {
-        self.0.block.global.check("write", address.addr(), access_size::<V>());
+        self.check_global("write", address.addr(), access_size::<V>());
         // SAFETY: the address has been checked.
         unsafe { address.write(value) }
     }

@@ -6,6 +6,9 @@
 //! cycles, which leaves time for address arithmetic: so only the size of a part is compiled in,
 //! and one instance serves every tile, orientation and structure. Several blocks on a
 //! multiprocessor hide each other's first loads and last stores.
+//!
+//! A block finds its first chunk before it waits for the kernel ahead. If that one has admitted it
+//! early, this saves most of a microsecond.
 
 use core::array;
 use core::ops::Range;
@@ -50,6 +53,9 @@ pub struct Gemm<T, const M: usize, const N: usize> {
     stage_size: u32,
     shared_bytes: u32,
     is_triangle: bool,
+    /// Whether α or the place of a factor has to be read from global memory.
+    is_indirect: bool,
+    admits_next: bool,
 }
 
 /// What a block needs to find its chunks.
@@ -84,8 +90,9 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
 
     /// The kernel for a `tiling` of `product` whose part is `M`×`N`.
     pub fn new(product: Product<T>, tiling: Tiling) -> Self {
-        let Product { a, b, c, plus_mirror, .. } = product;
-        let Tiling { warps: [down, across, teams], depth, stages, slices, .. } = tiling;
+        let Product { alpha, a, b, c, plus_mirror, .. } = product;
+        let Tiling { warps: [down, across, teams], depth, stages, slices, admits_next, .. } =
+            tiling;
         assert_eq!(tiling.part.shape::<T>(), Self::PART);
         let (tile, [a_size, b_size]) = (tiling.tile::<T>(), tiling.chunk_sizes::<T>());
         let panels = |left, right| {
@@ -119,6 +126,8 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
             stage_size: a_size + b_size,
             shared_bytes: tiling.shared_bytes(&product),
             is_triangle: a.layout.storage() == Storage::Triangle,
+            is_indirect: alpha.known().is_none() || !(a.list.is_null() && b.list.is_null()),
+            admits_next,
         }
     }
 
@@ -198,6 +207,7 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
         }
         let panels = self.panels(kind);
         let mut cursors = array::from_fn(|side| panels[side].cursor(thread, chunks[side]));
+        thread.await_earlier_kernels();
         // SAFETY: the caller's.
         unsafe {
             if kind & DIAGONAL != 0 {
@@ -278,6 +288,8 @@ impl<T: Scalar, const M: usize, const N: usize> Gemm<T, M, N> {
                     let panels = self.panels(run.kind);
                     panels[0].fetch(thread, &mut run.cursors[0], fetch_at);
                     panels[1].fetch(thread, &mut run.cursors[1], fetch_at + self.a_size);
+                } else if self.admits_next {
+                    thread.admit_next_kernel();
                 }
                 thread.commit_copies();
                 add(early..steps);
@@ -303,6 +315,7 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
     const MAX_THREADS: u32 = resident_warps([M as u32, N as u32]) * WARP;
     const MIN_BLOCKS: Option<u32> = Some(1);
     const TARGET: Target = Tiling::TARGET;
+    const WAITS_BY_ITSELF: bool = true;
 
     fn geometry(&self, _: &Limits) -> Geometry {
         let blocks = self.order.len() * self.product.c.count();
@@ -336,6 +349,9 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
         let part = [corner[0] + place[0], corner[1] + place[1]];
         let first = if self.is_wanted(part) { team * step::<T>() } else { self.depth };
 
+        if self.is_indirect {
+            thread.await_earlier_kernels();
+        }
         // SAFETY: the block's matrices are in range, and `new` laid out shared memory.
         unsafe {
             let origins = [a, b].map(|mat| mat.fetch(thread, matrix as usize).origin.cast_const());
@@ -347,6 +363,8 @@ impl<T: Scalar, const M: usize, const N: usize> Kernel for Gemm<T, M, N> {
                 sums.merge(thread, self.teams, self.team_size());
             }
             if first == 0 {
+                // A block with no chunks has not waited yet.
+                thread.await_earlier_kernels();
                 let c = c.fetch(thread, (matrix * self.slices + slice) as usize);
                 sums.finish(thread, [alpha.resolve(thread), beta.resolve(thread)], &c, part);
             }

@@ -5,8 +5,9 @@
 
 use core::array;
 
+use super::Tiling;
 use crate::{
-    Coefficient, Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Thread, WARP,
+    Coefficient, Geometry, Kernel, Limits, Mat, Name, Product, Scalar, Target, Thread, WARP,
     linear_combination,
 };
 
@@ -24,21 +25,25 @@ pub struct SumSlices<T> {
     slices: u32,
     /// log₂ of the elements that a warp takes.
     shift: u32,
+    admits_next: bool,
 }
 
 impl<T: Scalar> SumSlices<T> {
-    /// Finishes `product` from `slices` partial results for each matrix of C. Those are
+    /// Finishes `product` from the results of the slices of `tiling` for each matrix of C. Those are
     /// column-major with no gaps, and have fewer than 2³¹ elements in all.
-    pub fn new(product: &Product<T>, partials: *const T, slices: u32) -> Self {
-        let Product { alpha, beta, c, .. } = *product;
+    pub fn new(product: &Product<T>, partials: *const T, tiling: Tiling) -> Self {
+        let (Product { alpha, beta, c, .. }, Tiling { slices, admits_next, .. }) =
+            (*product, tiling);
         let sharing = slices.div_ceil(TERMS as u32).next_power_of_two().min(WARP);
-        Self { alpha, beta, c, partials, slices, shift: (WARP / sharing).ilog2() }
+        Self { alpha, beta, c, partials, slices, shift: (WARP / sharing).ilog2(), admits_next }
     }
 }
 
 impl<T: Scalar> Kernel for SumSlices<T> {
     const NAME: Name = Name { family: "sum_slices", element: T::KIND, variant: &[] };
     const MAX_THREADS: u32 = 128;
+    const TARGET: Target = Tiling::TARGET;
+    const WAITS_BY_ITSELF: bool = true;
 
     fn geometry(&self, _: &Limits) -> Geometry {
         let elements = self.c.rows() * self.c.cols() * self.c.count();
@@ -47,6 +52,9 @@ impl<T: Scalar> Kernel for SumSlices<T> {
 
     #[inline(always)]
     unsafe fn run(&self, thread: impl Thread) {
+        if self.admits_next {
+            thread.admit_next_kernel();
+        }
         let (rows, size) = (self.c.rows() as u32, (self.c.rows() * self.c.cols()) as u32);
         let (lane, sharing) = (thread.index() % WARP, WARP >> self.shift);
         let warp = (thread.index_in_grid() / WARP as usize) as u32;
@@ -55,6 +63,7 @@ impl<T: Scalar> Kernel for SumSlices<T> {
         let (row, col) = ((within % rows) as usize, (within / rows) as usize);
         let is_stored = (matrix as usize) < self.c.count() && self.c.layout.stores(row, col);
 
+        thread.await_earlier_kernels();
         let mut sum = T::ZERO;
         let mut slice = if is_stored { lane >> self.shift } else { self.slices };
         while slice < self.slices {

@@ -83,6 +83,8 @@ pub struct Tiling {
     pub stages: u32,
     /// Blocks that share the inner indices of one tile, each with a result of its own.
     pub slices: u32,
+    /// Whether the next kernel may start once every block has asked for its last chunk.
+    pub admits_next: bool,
 }
 
 impl Tiling {

@@ -144,6 +144,18 @@ impl<K: Kernel> Thread for GpuThread<K> {
     }
 
     #[inline(always)]
+    fn await_earlier_kernels(self) {
+        // SAFETY: only waits. It is not `nomem`, so no access to memory crosses it.
+        unsafe { asm!("griddepcontrol.wait;", options(nostack)) }
+    }
+
+    #[inline(always)]
+    fn admit_next_kernel(self) {
+        // SAFETY: the next kernel still waits for this one to end before it touches memory.
+        unsafe { asm!("griddepcontrol.launch_dependents;", options(nostack)) }
+    }
+
+    #[inline(always)]
     fn barrier(self) {
         // SAFETY: touches no memory; the emulator checks that every thread arrives.
         unsafe { nvptx::_syncthreads() }

@@ -16,7 +16,7 @@ const BLOCKS: [(Part, [u32; 3]); 29] = [
     (M1N1, [1, 2, 4]),
     (M1N1, [1, 4, 1]),
     (M1N1, [2, 2, 2]),
-    (M1N1, [3, 3, 2]),
+    (M1N1, [3, 3, 1]),
     (M1N4, [1, 1, 4]),
     (M1N4, [1, 2, 1]),
     (M1N4, [1, 4, 1]),
@@ -81,10 +81,16 @@ const CYCLES_IN_MICROSECOND: f32 = 1755.0;
 /// The host's microseconds for one launch, and for two.
 pub const LEAST_TIME: f32 = 4.0;
 const LEAST_TIME_IN_SLICES: f32 = 6.9;
+/// The microseconds that each of a run of products saves by admitting the next. One by itself saves
+/// nothing, so this counts between divisions but not against other kernels.
+const OVERLAP: f32 = 0.8;
 
 /// What to leave to the first-level cache if single elements pass through it: 160 µs against 189
 /// for 9001×13×11001 in f32.
 const CACHE_BYTES: u32 = 48 << 10;
+/// Nothing is summed while a block's only chunk arrives, so a larger one is cut in two: 8.2 µs against
+/// 8.7 for 256³ in `Complex64`.
+const LONE_CHUNK_BYTES: usize = 144 << 10;
 /// Past three blocks or eight warps, a multiprocessor gains more from deeper chunks.
 const ENOUGH_BLOCKS: u32 = 3;
 const ENOUGH_WARPS: u32 = 8;
@@ -98,14 +104,18 @@ const WAVES: [u32; 3] = [1, 2, 4];
 /// The microseconds that the fastest division of `product` should take, and that division.
 pub fn fastest<T: Scalar>(product: &Product<T>, device: &Limits) -> (f32, Tiling) {
     let model = Model::new(product, device);
-    let shaped = |(part, warps)| Tiling { part, warps, depth: 8, stages: 2, slices: 1 };
+    let shaped =
+        |(part, warps)| Tiling { part, warps, depth: 8, stages: 2, slices: 1, admits_next: false };
+    let in_a_run =
+        |(time, tiling): (f32, Tiling)| time - if tiling.admits_next { OVERLAP } else { 0.0 };
     let mut best = (f32::INFINITY, shaped(BLOCKS[0]));
     for tiling in BLOCKS.into_iter().map(shaped).filter(|tiling| model.suits(tiling)) {
         let blocks = tiling.blocks(product);
         let mut consider = |tiling: Tiling| {
+            let tiling = Tiling { admits_next: model.leaves_no_crowd(&tiling, blocks), ..tiling };
             let least = if tiling.slices > 1 { LEAST_TIME_IN_SLICES } else { 0.0 };
             let time = model.time(&tiling, blocks).max(least);
-            if time < best.0 {
+            if in_a_run((time, tiling)) < in_a_run(best) {
                 best = (time, tiling);
             }
         };
@@ -198,12 +208,22 @@ impl<'a, T: Scalar> Model<'a, T> {
             ENOUGH_BLOCKS.max(ENOUGH_WARPS / warps).min(tiling.part.resident_warps() / warps);
         let room = self.room / sharing.min(useful as usize) as u32 - RESERVED_BYTES;
         let fits = |tiling: &Tiling| tiling.shared_bytes(self.product) <= room;
-        let deepest = if inner <= 256 { inner.next_power_of_two().max(8) as u32 } else { 128 };
+        let [rows, cols] = tiling.tile::<T>();
+        let is_lone = inner <= 128
+            || inner <= 256 && (rows + cols) as usize * inner * size_of::<T>() <= LONE_CHUNK_BYTES;
+        let deepest = if is_lone { inner.next_power_of_two().max(8) as u32 } else { 128 };
         let mut tiling = Tiling { depth: deepest.min(tiling.threads()), stages: 2, ..tiling };
         while tiling.depth > 8 && !fits(&tiling) {
             tiling.depth /= 2;
         }
         Some(Tiling { stages: 3, ..tiling }).filter(fits).unwrap_or(tiling)
+    }
+
+    /// Whether the same product may follow early. Its blocks take whatever room there is, and more than
+    /// their share on a multiprocessor can cost a third of the time.
+    fn leaves_no_crowd(&self, tiling: &Tiling, blocks: usize) -> bool {
+        let share = self.share(blocks * tiling.slices as usize);
+        share == 1 || share >= self.resident(tiling) as usize
     }
 
     /// The most of `blocks` that fall to one multiprocessor.
@@ -253,9 +273,10 @@ impl<'a, T: Scalar> Model<'a, T> {
         let blocks = self.share(blocks * slices as usize);
         let (waves, blocks) =
             (blocks.div_ceil(self.resident(tiling) as usize) as f32, blocks as f32);
-        let warps_per_core = tiling.warp_count() as f32 / 4.0;
-        let cores = blocks * warps_per_core * (mean * sums + EXPOSED * (mean * fetch + ends));
-        let alone = (sums + fetch).max(warps_per_core * (sums + EXPOSED_IN_BLOCK * fetch));
+        // The warps of the busiest of the four tensor cores.
+        let on_a_core = |blocks: f32| (blocks * tiling.warp_count() as f32 / 4.0).ceil();
+        let cores = on_a_core(blocks) * (mean * sums + EXPOSED * (mean * fetch + ends));
+        let alone = (sums + fetch).max(on_a_core(1.0) * (sums + EXPOSED_IN_BLOCK * fetch));
         let chain = (waves * (mean * alone + ends)).max(longest * alone + ends);
         let loaded = mean * (rows * of_a.bytes + cols * of_b.bytes) * depth as f32;
         let stored =
