@@ -3,32 +3,20 @@
 //! Each line of a program that has to be refused ends in `// error[CODE]`. They are checked against
 //! the library that cargo has already built, which spares building its dependencies again.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-fn files(directory: &Path) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path())
-}
-
-/// Of the builds of ferroblas in `directory`, the newest is of the present source.
-fn library(directory: &Path) -> PathBuf {
-    let is_library = |path: &PathBuf| {
-        let name = path.file_name().unwrap().to_string_lossy();
-        name.starts_with("libferroblas-") && name.ends_with(".rlib")
-    };
-    let modified = |path: &PathBuf| path.metadata().unwrap().modified().unwrap();
-    files(directory).filter(is_library).max_by_key(modified).expect("cargo has built the library")
-}
+use ferroblas_emulator::built;
 
 fn diagnostics(program: &Path) -> String {
-    let executable = env::current_exe().unwrap();
-    let dependencies = executable.parent().unwrap();
+    // A build that only checked the source has no rlib, and may lack features.
+    let library = built::file("libferroblas-", ".rlib").with_extension("rmeta");
     let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
         .args(["--edition=2024", "--emit=metadata", "--error-format=short", "-Awarnings"])
         .args(["--out-dir", env!("CARGO_TARGET_TMPDIR")])
-        .arg(format!("-Ldependency={}", dependencies.display()))
-        .arg(format!("--extern=ferroblas={}", library(dependencies).display()))
+        .args(built::folders().map(|folder| format!("-Ldependency={}", folder.display())))
+        .arg(format!("--extern=ferroblas={}", library.display()))
         .arg(program)
         .output()
         .expect("rustc starts");
@@ -43,7 +31,8 @@ fn error(diagnostic: &str) -> Option<(usize, &str)> {
 
 #[test]
 fn unsound_programs_are_refused() {
-    let programs = Vec::from_iter(files(Path::new("tests/compile_fail")));
+    let programs =
+        Vec::from_iter(fs::read_dir("tests/compile_fail").unwrap().map(|it| it.unwrap().path()));
     assert!(!programs.is_empty(), "there are no programs");
     for program in programs {
         let (source, diagnostics) = (fs::read_to_string(&program).unwrap(), diagnostics(&program));

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::{env, fs, io};
 
+use crate::built;
+
 /// Makes the emulator the only GPU of this test executable, and of the processes that it starts.
 ///
-/// It links the emulator's dynamic library, which cargo puts beside the executable, under the
+/// It links the emulator's dynamic library, which cargo has built for the executable, under the
 /// names of the driver and of cuBLAS, and points `FERROBLAS_CUDA_DIR` at the links. Calls after
 /// the first do nothing.
 ///
@@ -22,7 +24,7 @@ use std::{env, fs, io};
 pub unsafe fn install() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
-        let directory = make_links().expect("the emulator's library is beside the executable");
+        let directory = make_links().expect("the build directory is writable");
         // SAFETY: the caller's.
         unsafe { env::set_var("FERROBLAS_CUDA_DIR", &directory) };
         let driver = ferroblas_cuda_sys::driver::load();
@@ -34,13 +36,16 @@ pub unsafe fn install() {
 }
 
 fn make_links() -> io::Result<PathBuf> {
-    let library = format!("{DLL_PREFIX}ferroblas_emulator{DLL_SUFFIX}");
-    let directory = env::current_exe()?.with_file_name(&library).canonicalize()?;
-    let directory = directory.with_file_name("emulated-cuda");
+    let library =
+        built::file(&format!("{DLL_PREFIX}ferroblas_emulator"), DLL_SUFFIX).canonicalize()?;
+    let directory = library.with_file_name("emulated-cuda");
     fs::create_dir_all(&directory)?;
     // Both names lead to one file, so it is loaded once and cuBLAS knows the driver's memory.
     for name in ["libcuda.so.1", "libcublas.so.13"] {
-        match symlink(Path::new("..").join(&library), directory.join(name)) {
+        match symlink(
+            Path::new("..").join(library.file_name().unwrap_or_default()),
+            directory.join(name),
+        ) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             _ => {}
         }

@@ -12,6 +12,7 @@
 //! as it is enqueued, so a missing wait for a stream goes unnoticed, as does a read of device
 //! memory by the host. Races on global memory show only through the shuffled order of threads.
 
+pub mod built;
 mod cublas;
 mod device;
 mod driver;

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{iter, ptr};
 
 use ferroblas_cuda_sys::driver::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CUresult};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::driver::{call, is_status, release};
 use super::{Device, Event, Stream};
@@ -38,7 +38,7 @@ unsafe impl Sync for Allocation {}
 #[derive(Debug)]
 struct History {
     /// The stream of the last write, then the others that have read since.
-    streams: SmallVec<[Stream; 1]>,
+    streams: SmallVec<Stream, 1>,
     /// The end of the last use of pinned memory, so the host need not wait for later work.
     last_use: Option<Event>,
 }
@@ -65,7 +65,7 @@ impl History {
             for other in self.streams.iter().filter(|other| *other != stream) {
                 stream.wait(&other.mark()?)?;
             }
-            self.streams = smallvec![stream.clone()];
+            self.streams = [stream.clone()].into();
         }
         Ok(())
     }
@@ -132,7 +132,7 @@ impl Allocation {
     }
 
     fn at(address: *mut u8, stream: &Stream, bytes: usize, pinned: bool) -> Self {
-        let history = Mutex::new(History { streams: smallvec![stream.clone()], last_use: None });
+        let history = Mutex::new(History { streams: [stream.clone()].into(), last_use: None });
         Self { address, bytes, device: stream.device(), pinned, history }
     }
 
@@ -193,7 +193,7 @@ impl Drop for Allocation {
 
 /// The allocations that one piece of work touches.
 #[derive(Default)]
-pub(crate) struct Uses<'a>(SmallVec<[(&'a Allocation, Intent); 8]>);
+pub(crate) struct Uses<'a>(SmallVec<(&'a Allocation, Intent), 8>);
 
 impl<'a> Uses<'a> {
     #[inline]
@@ -209,7 +209,7 @@ impl<'a> Uses<'a> {
     pub fn order<R>(&mut self, stream: &Stream, enqueue: impl FnOnce() -> Result<R>) -> Result<R> {
         self.0.sort_unstable_by_key(|&(allocation, intent)| (ptr::from_ref(allocation), intent));
         self.0.dedup_by_key(|(allocation, _)| ptr::from_ref(*allocation));
-        let mut histories = SmallVec::<[_; 8]>::new();
+        let mut histories = SmallVec::<_, 8>::new();
         for &(allocation, intent) in &self.0 {
             let mut history = allocation.history();
             history.admit(stream, intent)?;

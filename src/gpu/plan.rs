@@ -215,7 +215,7 @@ fn logged<T: Scalar, P: Debug>(operation: &str, output: &Mat<T>, path: P) -> P {
 
 #[cfg(test)]
 mod tests {
-    use std::ptr;
+    use std::{assert_matches, ptr};
 
     use ferroblas_kernels::Layout;
 
@@ -238,15 +238,15 @@ mod tests {
     #[test]
     fn each_kind_of_shape_gets_its_kernel() {
         let path = |shape, count| PLANNER.product(&dense::<f64>(shape, count));
-        assert!(matches!(path([3; 3], 100_000), Batched(BatchedPath::Direct { .. })));
-        assert!(matches!(path([12; 3], 100_000), Batched(BatchedPath::Staged(_))));
-        assert!(matches!(path([900, 1, 1100], 1), Vector(_)));
-        assert!(matches!(path([1, 900, 1100], 1), Vector(_)));
-        assert!(matches!(path([6, 1, 2000], 100), Vector(_)));
+        assert_matches!(path([3; 3], 100_000), Batched(BatchedPath::Direct { .. }));
+        assert_matches!(path([12; 3], 100_000), Batched(BatchedPath::Staged(_)));
+        assert_matches!(path([900, 1, 1100], 1), Vector(_));
+        assert_matches!(path([1, 900, 1100], 1), Vector(_));
+        assert_matches!(path([6, 1, 2000], 100), Vector(_));
         assert_eq!(path([20, 30, 5], 1), Shallow(ShallowPath::Narrow));
         assert_eq!(path([5_000_000, 1, 2], 1), Shallow(ShallowPath::Wide));
-        assert!(matches!(path([200; 3], 1), Tensor(path) if path.tiling.slices == 1));
-        assert!(matches!(path([10, 12, 3_000_000], 1), Tensor(path) if path.tiling.slices > 100));
+        assert_matches!(path([200; 3], 1), Tensor(path) if path.tiling.slices == 1);
+        assert_matches!(path([10, 12, 3_000_000], 1), Tensor(path) if path.tiling.slices > 100);
         assert_eq!([path([3000; 3], 1), path([256; 3], 1000)], [Cublas, Cublas]);
     }
 
@@ -258,8 +258,15 @@ mod tests {
     }
 
     #[test]
+    fn a_row_times_an_adjoint_is_ours_as_gemv_would_need_a_copy() {
+        let plain = dense::<crate::Complex64>([1, 9000, 9000], 1);
+        assert_eq!(PLANNER.product(&plain), Cublas);
+        assert_ne!(PLANNER.product(&Product { b: plain.b.t().conj(), ..plain }), Cublas);
+    }
+
+    #[test]
     fn cublas_gets_no_batch_of_a_few_long_sums() {
-        assert!(matches!(PLANNER.product(&dense::<f64>([1, 1, 4_000_000], 2)), Tensor(_)));
+        assert_matches!(PLANNER.product(&dense::<f64>([1, 1, 4_000_000], 2)), Tensor(_));
     }
 
     #[test]

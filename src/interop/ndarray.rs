@@ -20,7 +20,7 @@ unsafe fn view<'a, T: Element, F: Dense, A: Access>(
     strides: &[isize],
 ) -> View<'a, T, F, A> {
     let order: &[usize] = if F::RANK == 3 { &[1, 2, 0] } else { &[0, 1][..F::RANK] };
-    let axes = SmallVec::<[_; 3]>::from_iter(order.iter().map(|&at| (shape[at], strides[at])));
+    let axes = SmallVec::<_, 3>::from_iter(order.iter().map(|&at| (shape[at], strides[at])));
     // SAFETY: the caller's; ndarray's mutable arrays never overlap themselves.
     unsafe { host::view(first, &axes) }
 }

@@ -174,7 +174,8 @@ impl<'a> Members<'a> {
             _ => None,
         };
         let alignment =
-            1 << origins.iter().fold(1 << 8, |bits, origin| bits | origin).trailing_zeros();
+            origins.iter().fold(1_u64 << 8, |bits, origin| bits | origin).isolate_lowest_one()
+                as usize;
         Ok(Self { origins, alignment, stretches, homes, regular, device_table })
     }
 

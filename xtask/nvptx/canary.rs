@@ -1,5 +1,5 @@
-//! Kernels of the shapes in which rustc copies a barrier into both arms of a branch, so that the
-//! threads of a block wait at different ones (rust-lang/rust#137086). Each has one barrier.
+//! Kernels of the shapes in which a compiler may copy a barrier into both arms of a branch, so that the
+//! threads of a block wait at different ones, as rustc 1.95 did (rust-lang/rust#137086). Each has one barrier.
 
 #![no_std]
 #![feature(abi_ptx)]

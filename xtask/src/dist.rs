@@ -16,7 +16,7 @@ const REPLACEABLE: [&str; 2] = ["xerbla_", "cblas_xerbla"];
 pub struct Options {
     /// The prefix under which to write `lib` and `include`.
     dir: PathBuf,
-    /// Build nothing, and take cargo's libraries from this folder, such as `target/debug/deps`.
+    /// Build nothing, and take cargo's libraries from this folder, such as `target/debug`.
     #[arg(long, value_name = "FOLDER")]
     prebuilt: Option<PathBuf>,
 }

@@ -1,13 +1,13 @@
 //! A C program on the shared library.
 
-use std::env;
+use std::env::consts::DLL_SUFFIX;
 use std::path::Path;
 use std::process::Command;
 
 /// Builds and runs `client.c`, and returns its standard error.
 fn run(variant: &str) -> String {
-    let executable = env::current_exe().unwrap();
-    let libraries = executable.parent().unwrap();
+    let library = ferroblas_emulator::built::file("libferroblas_cblas", DLL_SUFFIX);
+    let libraries = library.parent().unwrap();
     let client = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("client-{variant}"));
     let mut cc = cc::Build::new();
     cc.target(target_tuple::TARGET).host(target_tuple::HOST).opt_level(0).cargo_metadata(false);

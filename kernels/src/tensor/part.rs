@@ -114,9 +114,17 @@ impl<const M: usize, const N: usize> Sums<M, N> {
                     }
                 }
             };
-            for _ in 1..steps {
-                (a, b) = (a.advanced(stride), b.advanced(stride));
-                step(Some([a, b]));
+            // With the test at the top, the compiler applies the signs there and not after the loads.
+            let mut left = steps - 1;
+            if left > 0 {
+                loop {
+                    (a, b) = (a.advanced(stride), b.advanced(stride));
+                    step(Some([a, b]));
+                    left -= 1;
+                    if left == 0 {
+                        break;
+                    }
+                }
             }
             step(None);
         }

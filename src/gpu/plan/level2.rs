@@ -154,7 +154,7 @@ fn width(a: &Layout) -> usize {
 fn split(a: &Layout, size: usize, limits: &Limits) -> Split {
     let (width, multiprocessors) = (width(a), limits.multiprocessors as usize);
     let (rows, most_height) = (a.rows.len * a.batch.len, a.rows.len.next_power_of_two());
-    let floor = |count: usize| 1_usize << count.max(1).ilog2();
+    let floor = |count: usize| count.max(1).isolate_highest_one();
     let by_rows = a.is_row_major() && !a.is_mirrored();
     let to_fill_device = (multiprocessors * BUSY_THREADS / rows).min(width.div_ceil(4));
     // So that a warp's loads touch few lines, and a band's rows stay in the nearest cache.
@@ -174,6 +174,8 @@ fn split(a: &Layout, size: usize, limits: &Limits) -> Split {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use ferroblas_kernels::Structure;
 
     use super::*;
@@ -199,7 +201,7 @@ mod tests {
         let path = |order, structure| {
             structured(&Layout { structure, ..Layout::packed(order, true, 1) }, 8, &H100)
         };
-        assert!(matches!(path(1500, Structure::Symmetric), VectorPath::LongRows(_)));
+        assert_matches!(path(1500, Structure::Symmetric), VectorPath::LongRows(_));
         assert_eq!(path(1500, Structure::Plain), VectorPath::SmallTiles);
         assert_eq!(path(9000, Structure::Symmetric), VectorPath::LargeTiles);
     }

@@ -126,6 +126,8 @@ impl Planner {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use std::ptr;
 
     use ferroblas_kernels::lu::Record;
@@ -229,7 +231,7 @@ mod tests {
     fn a_stride_beyond_32_bits_is_not_for_a_warp() {
         let mut job = many(8, 8);
         job.output.layout.cols.stride = 1 << 28;
-        assert!(matches!(HOPPER.fused_lu(&job), Some(Block { .. })));
+        assert_matches!(HOPPER.fused_lu(&job), Some(Block { .. }));
     }
 
     #[test]

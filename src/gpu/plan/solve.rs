@@ -148,6 +148,8 @@ fn strips<T: Scalar>(shape: [usize; 3], device: &Limits) -> SolvePath {
 
 #[cfg(test)]
 mod tests {
+    use std::assert_matches;
+
     use std::ptr;
 
     use ferroblas_kernels::Layout;
@@ -166,11 +168,11 @@ mod tests {
         let path = |shape| choose::<f64>(shape, false, &H100);
         assert_eq!(path([5, 5, 100_000]), SolvePath::Whole(Whole::Columns));
         assert_eq!(path([5, 5, 1]), SolvePath::Whole(Whole::Lanes));
-        assert!(matches!(path([20, 2000, 1]), SolvePath::Strips { wide: false, .. }));
+        assert_matches!(path([20, 2000, 1]), SolvePath::Strips { wide: false, .. });
         assert_eq!(choose::<f64>([20, 2000, 1], true, &H100), SolvePath::Whole(Whole::Columns));
         assert_eq!(path([100, 1, 5000]), SolvePath::Whole(Whole::Lanes));
-        assert!(matches!(path([100, 100, 5000]), SolvePath::Strips { wide: true, .. }));
-        assert!(matches!(path([500, 500, 1]), SolvePath::Strips { wide: false, warps: 16, .. }));
+        assert_matches!(path([100, 100, 5000]), SolvePath::Strips { wide: true, .. });
+        assert_matches!(path([500, 500, 1]), SolvePath::Strips { wide: false, warps: 16, .. });
         assert_eq!(path([4000, 64, 1]), SolvePath::Halve { at: 2048 });
     }
 

@@ -3,16 +3,16 @@
 //! The target has no prebuilt `core`, so the libraries are compiled as MIR only, and all machine
 //! code is generated in the crates under `xtask/nvptx`.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::Message;
 use ferroblas_kernels::Target;
 use xshell::{Cmd, Shell, cmd};
 
 use super::{cache_key, work_dir};
 
-const RUSTC_VERSION: &str = "1.95.0";
+const RUSTC_VERSION: &str = "1.100.1";
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 
 /// For every crate.
@@ -26,10 +26,6 @@ const COMMON: &[&str] = &[
     "-Zcross-crate-inline-threshold=always",
 ];
 
-/// Keep rustc and LLVM from copying a barrier into the arms of a branch; see `canary.rs`.
-const KEEP_BARRIERS: &[&str] =
-    &["-Zmir-enable-passes=-JumpThreading", "-Cllvm-args=-simplifycfg-max-small-block-size=0"];
-
 /// For generating code.
 const CODEGEN: &[&str] = &[
     "--emit=asm=-",
@@ -39,6 +35,8 @@ const CODEGEN: &[&str] = &[
     // A module is one function: it calls nothing and shares nothing.
     "-Cllvm-args=-inline-threshold=1000000",
     "-Zmerge-functions=disabled",
+    // So the libraries need no build for each target: none of their machine code is used.
+    "-Cunsafe-allow-abi-mismatch=target-cpu",
     // Rust has no unroll pragma, and an array indexed in a rolled loop lands in local memory.
     "-Cllvm-args=-unroll-threshold=100000",
     // Other loops stay as they are written: unrolling them costs more in registers than it saves.
@@ -54,7 +52,8 @@ const CODEGEN: &[&str] = &[
 /// rustc, with `core` and the kernels compiled for the GPU.
 pub struct Compiler {
     sysroot: PathBuf,
-    cargo_target: PathBuf,
+    /// The flags by which rustc finds the kernels and what they depend on.
+    libraries: Vec<String>,
 }
 
 impl Compiler {
@@ -67,32 +66,26 @@ impl Compiler {
             "the kernels are compiled with rustc {RUSTC_VERSION}, but this is {version}; \
              run `cargo +{RUSTC_VERSION} xtask ptx`"
         );
-        let key = cache_key((version, COMMON, KEEP_BARRIERS));
-        let compiler =
-            Self { sysroot: work_dir(format!("sysroot-{key}"))?, cargo_target: work_dir("cargo")? };
-        compiler.build_sysroot(&sh)?;
-        compiler.build_kernels(&sh)?;
-        Ok(compiler)
+        let key = cache_key((version, COMMON));
+        let bare = Self { sysroot: work_dir(format!("sysroot-{key}"))?, libraries: Vec::new() };
+        bare.build_sysroot(&sh)?;
+        Ok(Self { libraries: bare.build_kernels(&sh)?, ..bare })
     }
 
     /// The assembly of a family's instances for one target.
     pub fn compile_family(&self, family: &str, target: Target) -> Result<String> {
         let sh = shell()?;
-        let rustc = self.codegen(&sh, "entries.rs", target).args(KEEP_BARRIERS);
+        let rustc = self.codegen(&sh, "entries.rs", target);
         let rustc = rustc.env("FAMILY", family).env("TARGET", target.name());
         read_assembly(&sh, rustc).with_context(|| format!("cannot compile `{family}`"))
     }
 
-    /// Fails if the canary's barriers are duplicated, or would not be without the flags either.
+    /// Fails if the canary's barriers are duplicated.
     pub fn check_barriers(&self) -> Result<()> {
         let sh = shell()?;
-        let barriers = |flags: &[&str]| -> Result<_> {
-            let text =
-                read_assembly(&sh, self.codegen(&sh, "canary.rs", Target::Sm75).args(flags))?;
-            Ok(["bar.sync", "bar.warp.sync"].map(|barrier| text.matches(barrier).count()))
-        };
-        ensure!(barriers(KEEP_BARRIERS)? == [1, 1], "rustc has duplicated the canary's barriers");
-        ensure!(barriers(&[])? == [2, 2], "the canary no longer provokes the miscompilation");
+        let text = read_assembly(&sh, self.codegen(&sh, "canary.rs", Target::Sm75))?;
+        let barriers = ["bar.sync", "bar.warp.sync"].map(|barrier| text.matches(barrier).count());
+        ensure!(barriers == [1, 1], "rustc has duplicated the canary's barriers");
         Ok(())
     }
 
@@ -103,7 +96,7 @@ impl Compiler {
         }
         let build = |name: &str| {
             let flags = ["--crate-name", name, "--cap-lints=allow", "--emit=metadata", "--out-dir"];
-            self.rustc(sh).args(KEEP_BARRIERS).args(flags).arg(&libraries)
+            self.rustc(sh).args(flags).arg(&libraries)
         };
         build("core").arg(core_source(sh)?).run()?;
         // Every crate depends on this one, but nothing in a kernel calls it.
@@ -111,17 +104,27 @@ impl Compiler {
         Ok(build("compiler_builtins").arg("-").stdin(stub).run()?)
     }
 
-    fn build_kernels(&self, sh: &Shell) -> Result<()> {
+    /// Returns the flags for [`Self::libraries`].
+    fn build_kernels(&self, sh: &Shell) -> Result<Vec<String>> {
         let sysroot = format!("--sysroot={}", self.sysroot.display());
-        let flags = [COMMON, KEEP_BARRIERS, &[&sysroot]].concat().join("\x1f");
-        let directory = &self.cargo_target;
-        cmd!(sh, "cargo build --quiet --release --package ferroblas-kernels --features half")
-            .args(["--target", TRIPLE, "--target-dir"])
-            .arg(directory)
-            .env("CARGO_ENCODED_RUSTFLAGS", flags)
-            .quiet()
-            .run()
-            .context("cannot compile the kernels for the GPU")
+        let flags = [COMMON, &[&sysroot]].concat().join("\x1f");
+        let messages =
+            cmd!(sh, "cargo build --quiet --release --package ferroblas-kernels --features half")
+                .args(["--message-format=json-render-diagnostics", "--target", TRIPLE])
+                .arg("--target-dir")
+                .arg(work_dir("cargo")?)
+                .env("CARGO_ENCODED_RUSTFLAGS", flags)
+                .read()
+                .context("cannot compile the kernels for the GPU")?;
+        let mut libraries = Vec::new();
+        for message in Message::parse_stream(messages.as_bytes()) {
+            let Message::CompilerArtifact(artifact) = message? else { continue };
+            libraries.extend(artifact.filenames.iter().map(|file| match &*artifact.target.name {
+                "ferroblas_kernels" => format!("--extern=ferroblas_kernels={file}"),
+                _ => format!("-Ldependency={}", file.with_file_name("")),
+            }));
+        }
+        Ok(libraries)
     }
 
     fn rustc<'a>(&self, sh: &'a Shell) -> Cmd<'a> {
@@ -131,14 +134,11 @@ impl Compiler {
     }
 
     fn codegen<'a>(&self, sh: &'a Shell, source: &str, target: Target) -> Cmd<'a> {
-        let (host, gpu) = (&self.cargo_target, self.cargo_target.join(TRIPLE));
-        let kernels = gpu.join("release/libferroblas_kernels.rlib");
         self.rustc(sh)
             .arg(Path::new("xtask/nvptx").join(source))
             .args(CODEGEN)
             .arg(format!("-Ctarget-cpu={}", target.name()))
-            .arg(format!("--extern=ferroblas_kernels={}", kernels.display()))
-            .args([host, &gpu].map(|dir| format!("-Ldependency={}/release/deps", dir.display())))
+            .args(&self.libraries)
     }
 }
 
@@ -159,17 +159,8 @@ fn read_assembly(sh: &Shell, rustc: Cmd<'_>) -> Result<String> {
 }
 
 fn core_source(sh: &Shell) -> Result<PathBuf> {
-    let library = match env::var_os("RUST_SRC_PATH") {
-        Some(path) => PathBuf::from(path),
-        None => Path::new(&cmd!(sh, "rustc --print sysroot").read()?)
-            .join("lib/rustlib/src/rust/library"),
-    };
-    let source = library.join("core/src/lib.rs");
-    ensure!(
-        source.exists(),
-        "{} does not exist; run `rustup component add rust-src`, or set RUST_SRC_PATH to the \
-         `library` directory of Rust {RUSTC_VERSION}",
-        source.display()
-    );
+    let sysroot = cmd!(sh, "rustc --print sysroot").read()?;
+    let source = Path::new(&sysroot).join("lib/rustlib/src/rust/library/core/src/lib.rs");
+    ensure!(source.exists(), "there is no source of `core`; run `rustup component add rust-src`");
     Ok(source)
 }

@@ -81,7 +81,11 @@ impl<const TILES: usize> Strip<TILES> {
         unknowns: [Pair; TILES],
         first_half: usize,
     ) {
-        for (half, &entry) in entries.iter().enumerate().skip(first_half) {
+        // With `skip`, the compiler cannot count the turns, and the strip lands in local memory.
+        for (half, &entry) in entries.iter().enumerate() {
+            if half < first_half {
+                continue;
+            }
             for (tile, &unknowns) in unknowns.iter().enumerate() {
                 [self.0[2 * half][tile], self.0[2 * half + 1][tile]] =
                     product(thread, unknowns, entry, self.half(half, tile));
